@@ -1,0 +1,87 @@
+# Arithmetic for both doubles and Wide numbers, so that each rule is written once.
+# Every number is at least 0.
+
+from libc.math cimport frexp, ldexp, sqrt
+from libc.stdint cimport int64_t
+
+
+cdef struct Wide:
+    # The value is fraction * 2 ** (STEP * scale). The fraction is 0 or within 2 ** +-STEP.
+    double fraction
+    int64_t scale
+
+
+ctypedef fused number:
+    double
+    Wide
+
+cdef enum:
+    STEP = 256
+
+
+cdef inline Wide _rescaled(double fraction, int64_t scale) noexcept nogil:
+    cdef double limit = 1.157920892373162e77    # 2 ** STEP
+    if fraction >= limit:
+        return Wide(fraction / limit, scale + 1)
+    if 0 < fraction < 1 / limit:
+        return Wide(fraction * limit, scale - 1)
+    return Wide(fraction, scale)
+
+
+cdef inline Wide widen(double value) noexcept nogil:
+    cdef int exponent
+    if value == 0 or 1e-70 < value < 1e70:
+        return Wide(value, 0)
+    value = frexp(value, &exponent)
+    return _rescaled(ldexp(value, exponent % STEP), exponent // STEP)
+
+
+cdef inline double narrow(Wide value) noexcept nogil:
+    """Return the nearest double, which may be 0 or infinity."""
+    return ldexp(value.fraction, STEP * <int>max(-8, min(8, value.scale)))
+
+
+cdef inline number lift(const number* _kind, double value) noexcept nogil:
+    """Return the value as the kind of number that the first argument points to."""
+    if number is double:
+        return value
+    else:
+        return widen(value)
+
+
+cdef inline number times(number a, number b) noexcept nogil:
+    if number is double:
+        return a * b
+    else:
+        return _rescaled(a.fraction * b.fraction, a.scale + b.scale)
+
+
+cdef inline number plus(number a, number b) noexcept nogil:
+    if number is double:
+        return a + b
+    else:
+        if a.scale == b.scale:
+            return _rescaled(a.fraction + b.fraction, a.scale)
+        if a.fraction == 0 or (b.fraction != 0 and b.scale > a.scale):
+            a, b = b, a
+        return _rescaled(a.fraction + narrow(Wide(b.fraction, b.scale - a.scale)), a.scale)
+
+
+cdef inline number only_if(bint condition, number value) noexcept nogil:
+    """Return the value or 0, without a branch to mispredict."""
+    cdef number choices[2]
+    choices[0], choices[1] = lift(&value, 0), value
+    return choices[condition]
+
+
+cdef inline Wide inverse_root(Wide value) noexcept nogil:
+    """Return 1 / sqrt(value), or 0 for 0."""
+    cdef int odd = <int>(value.scale & 1)
+    if value.fraction == 0:
+        return value
+    return _rescaled(1 / sqrt(ldexp(value.fraction, STEP * odd)), (odd - value.scale) // 2)
+
+
+cdef inline double snap_to_one(double similarity, double ceiling) noexcept nogil:
+    """Undo the rounding that moves a normalised 1, whatever order its sums were taken in."""
+    return 1.0 if (similarity > 1 - 2e-13) & (similarity < ceiling) else similarity

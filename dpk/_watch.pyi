@@ -1,0 +1,3 @@
+from threading import Event
+
+def stop_when(event: Event) -> None: ...
