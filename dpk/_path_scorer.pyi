@@ -1,0 +1,13 @@
+from dpk._pairs import Measure
+from dpk._sinks import Sink
+from dpk._tree import Tree
+
+class PathScorer:
+    max_rows: int
+    def __init__(self, measure: Measure, trees: list[Tree], square: bool) -> None: ...
+    def score(
+        self, rows: list[Tree] | None, start: int, stop: int, width: int, sink: Sink
+    ) -> None: ...
+
+def allow_avx2(allowed: bool) -> bool: ...
+def fits_doubles(lam: float, depth: int) -> bool: ...

@@ -1,0 +1,86 @@
+"""Gram matrices as lazy Dask arrays. They need the ``distributed`` extra."""
+
+import hashlib
+import pickle
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from dpk._base import Kernel, Matrix, check_kernel
+from dpk._checks import check_count
+from dpk._errors import import_extra
+from dpk._kernels import DescendingPathKernel
+
+__all__ = ["gram"]
+
+
+def _tile(kernel: bytes, rows: list[Any], columns: list[Any] | None) -> Matrix:
+    # Dask's workers bring the threads.
+    return check_kernel(pickle.loads(kernel)).gram(rows, columns, n_threads=1, progress=False)
+
+
+def _add_blocks(graph: dict[Any, Any], instances: list[Any], size: int) -> tuple[list[str], Any]:
+    """Give each block a task of its own, so that a worker fetches it once for all its tiles.
+
+    Data in the graph, unlike scattered data, outlives a worker's death.
+    """
+    keys, lengths = [], []
+    for start in range(0, max(len(instances), 1), size):
+        block = instances[start : start + size]
+        stored = pickle.dumps(block)
+        keys.append(f"trees-{hashlib.sha256(stored).hexdigest()[:32]}")
+        lengths.append(len(block))
+        graph[keys[-1]] = (pickle.loads, stored)
+    return keys, tuple(lengths)
+
+
+def gram(
+    X: Iterable[Any],
+    Y: Iterable[Any] | None = None,
+    kernel: Kernel | None = None,
+    *,
+    chunks: int | tuple[int, int] = 2048,
+) -> Any:
+    """Describe a Gram matrix as a Dask array of tiles, without computing it.
+
+    Parameters
+    ----------
+    X, Y : iterable of instances
+        Without Y, one triangle of tiles is computed and the other mirrors it.
+    kernel : kernel, optional
+        By default ``DescendingPathKernel()``, as in `dpk.gram`.
+    chunks : int or (int, int)
+        The rows and columns of a tile.
+
+    Returns
+    -------
+    dask.array.Array
+
+    Examples
+    --------
+    >>> import dpk.distributed
+    >>> dpk.distributed.gram(["(NN cat)", "(NN dog)"], chunks=1).compute()
+    array([[2., 1.],
+           [1., 2.]])
+    """
+    arrays = import_extra("dask.array", "distributed")
+    kernel = DescendingPathKernel() if kernel is None else check_kernel(kernel)
+    sizes = chunks if isinstance(chunks, tuple | list) else (chunks, chunks)
+    height, width = (check_count("chunks", size) for size in sizes)
+    square = Y is None or Y is X
+    graph: dict[Any, Any] = {}
+    rows, heights = columns, widths = _add_blocks(graph, kernel._instances(X), height)
+    if Y is not None and not square:
+        columns, widths = _add_blocks(graph, kernel._instances(Y), width)
+
+    stored = pickle.dumps(kernel)
+    name = f"gram-{hashlib.sha256(repr((stored, rows, columns, square)).encode()).hexdigest()[:32]}"
+    for i, row in enumerate(rows):
+        for j, column in enumerate(columns):
+            if square and j > i:
+                graph[name, i, j] = (np.transpose, (name, j, i))
+            else:
+                graph[name, i, j] = (_tile, stored, row, None if square and i == j else column)
+    matrix = arrays.Array(graph, name, (heights, widths), meta=np.empty((0, 0)))
+    return matrix.rechunk({1: width}) if square and width != height else matrix
