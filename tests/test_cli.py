@@ -1,0 +1,129 @@
+import io
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import dpk
+from dpk._cli import main, matrices
+from support import ELK, OWL, sentences, wide
+
+COMMAND = [sys.executable, "-P", "-m", "dpk"]
+CONLLU = "1\t{}\t_\tNOUN\t_\t_\t2\tnsubj\t_\t_\n2\t{}\t_\tVERB\t_\t_\t0\troot\t_\t_\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.mrg").write_text(f"{OWL}\n{ELK}\n")
+    (tmp_path / "train.tsv").write_text(f"=1+1\t{OWL}\nb,c\t{ELK}\n")
+    (tmp_path / "test.tsv").write_text(f"b,c\t{ELK}\n")
+
+    def run(*arguments, status=0):
+        assert main(arguments) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_compare(run):
+    assert run("compare", OWL, ELK) == "7.0\n"
+    assert run("compare", OWL, ELK, "--kernel", "ptk", "--lam", "1", "--mu", "1") == "10.0\n"
+    assert run("compare", "a.mrg", "train.tsv", "--normalize") == "1.0\n1.0\n"
+    assert (
+        run("compare", f"(TOP {OWL})", ELK.replace("NP", "NP-X"), "--clean", "--no-words")
+        == "9.0\n"
+    )
+    assert "NP > DT" in run("compare", OWL, ELK, "--explain", "--svg", "a.svg")
+    with open("a.svg") as picture:
+        assert ">owl<" in picture.read()
+
+
+@pytest.mark.parametrize("view", ["grct", "lct", "loct"])
+def test_no_words_in_every_dependency_view(run, tmp_path, view):
+    (tmp_path / "x").write_text(CONLLU.format("cats", "sleep") + CONLLU.format("e-mails", "ID"))
+    options = "--view", view, "--no-words", "--clean"
+    assert run("gram", "x", "--normalize", *options) == "1.0,1.0\n1.0,1.0\n"
+    assert view == "loct" or "NOUN" in run("search", "x", "x", *options)
+
+
+def test_no_words_in_kelp_trees(run, tmp_path):
+    (tmp_path / "x").write_text("A |BT:lct| (LEX##e-mail::n(POS##NN)(SYNT##root)) |ET|\n")
+    assert "(<w> POS##NN SYNT##root)" in run("search", "x", "x", "--no-words")
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_gram(run, monkeypatch, is_large):
+    monkeypatch.setattr(matrices, "is_large", lambda *_: is_large)
+    run("gram", "a.mrg", "test.tsv", "--against", "a.mrg", "-o", "K.NPY", "--dtype", "float32")
+    assert np.load("K.NPY").tolist() == [[9, 7], [7, 9], [7, 9]]
+    assert run("gram", "train.tsv") == '\'=1+1,9.0,7.0\n"b,c",7.0,9.0\n'
+    libsvm = run("gram", "test.tsv", "--against", "train.tsv", "--output-format", "libsvm")
+    assert libsvm == "2 0:1 1:7.0 2:9.0\n"
+
+
+def test_standard_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("(A é)".encode("latin-1"))))
+    assert run("gram", "-", "--encoding", "latin-1") == "2.0\n"
+
+
+@pytest.mark.skipif(not shutil.which("svm-train"), reason="needs LIBSVM's svm-train")
+def test_libsvm_accepts_the_matrix(run):
+    run("gram", "train.tsv", "-o", "train.libsvm")
+    run("gram", "test.tsv", "--against", "train.tsv", "-o", "test.libsvm")
+    subprocess.run(["svm-train", "-t", "4", "train.libsvm", "model"], check=True)
+    assert b"100%" in subprocess.check_output(["svm-predict", "test.libsvm", "model", "out"])
+
+
+def test_search(run):
+    assert run("search", ELK, "a.mrg", "-k", "1").splitlines()[1] == f"0\t1\t1\t1\ta.mrg\t1\t{ELK}"
+    hits = [
+        json.loads(line) for line in run("search", "test.tsv", "train.tsv", "--json").splitlines()
+    ]
+    assert [(hit["index"], hit["label"]) for hit in hits] == [(1, "b,c"), (0, "=1+1")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.mrg"], "missing.mrg: No such file"),
+        (["(A (b"], "never closed"),
+        (["a.mrg", "--lam", "-1"], "lam must be"),
+        (["a.mrg", "--mu", "1"], "--mu does not apply"),
+        (["a.mrg", "--view", "lct"], "no view"),
+        (["a.mrg", "--encoding", "nope"], "unknown encoding"),
+        (
+            ["a.mrg", "--kernel", "sst", "--lam", "1", "--against", "x", "-o", "no/K.npy"],
+            "no/K.npy",
+        ),
+        (["a.mrg", "-o", "K.xyz"], "--output-format"),
+        (["a.mrg", "-o", "a.mrg", "--output-format", "csv"], "also an input"),
+        ([str(wide(1100)), "--kernel", "sst", "--lam", "1"], "pass --normalize"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_an_error_is_one_line_and_leaves_no_trace(run, tmp_path, arguments, message):
+    (tmp_path / "K.npy").write_text("earlier")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    error = run("gram", "-o", "K.npy", *arguments, status=1)
+    assert (error.count("\n"), message in error) == (1, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_version_and_help():
+    assert subprocess.check_output([*COMMAND, "--version"], text=True) == f"dpk {dpk.__version__}\n"
+    assert "examples:" in subprocess.check_output([*COMMAND, "gram", "--help"], text=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+def test_a_closed_pipe_ends_quietly(tmp_path):
+    (path := tmp_path / "a.mrg").write_text("\n".join(map(str, sentences(500))))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "gram", path], **pipes) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert child.stderr.read() == b""

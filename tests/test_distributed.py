@@ -1,0 +1,67 @@
+import time
+from collections import Counter
+
+import numpy as np
+import psutil
+import pytest
+import zarr
+from distributed import Client, LocalCluster
+
+import dpk
+import dpk.distributed
+from support import assert_close, sentences
+
+X = sentences(330)
+PTK = dpk.PartialTreeKernel(normalize=True)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.mark.parametrize("Y", [None, X[:70], []], ids=["square", "oblong", "empty"])
+@pytest.mark.parametrize("chunks", [100, (64, 200)])
+def test_equals_the_local_result(client, Y, chunks):
+    K = dpk.distributed.gram(X, Y, PTK, chunks=chunks).compute()
+    assert_close(K, PTK.gram(X, Y))
+    assert Y is not None or (K == K.T).all()
+
+
+def test_dask_stores_and_searches(client, tmp_path):
+    matrix, expected = dpk.distributed.gram(X, chunks=110), dpk.gram(X)
+    matrix.to_zarr(str(tmp_path / "K.zarr"))
+    assert (zarr.open(str(tmp_path / "K.zarr"))[:] == expected).all()
+    best = np.take_along_axis(expected, matrix.argtopk(3, axis=1).compute(), 1)
+    assert (best == -np.sort(-expected)[:, :3]).all()
+
+
+def test_one_triangle_and_one_transfer_a_block(client):
+    matrix = dpk.distributed.gram(sentences(1500, seed=3), kernel=PTK, chunks=150)
+    assert sum(task[0] is dpk.distributed._tile for task in matrix.dask.values()) == 55
+    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
+    matrix.sum().compute()
+    logs = client.run(
+        lambda dask_worker: [list(e["keys"]) for e in dask_worker.transfer_incoming_log]
+    )
+    counts = Counter(
+        (worker, key)
+        for worker, log in logs.items()
+        for keys in log
+        for key in keys
+        if "trees" in key
+    )
+    assert set(counts.values()) == {1}
+
+
+def test_a_worker_killed_part_way(client):
+    trees = sentences(3000, seed=4)
+    victim = next(iter(client.run(lambda: psutil.Process().pid).values()))
+    future = client.compute(dpk.distributed.gram(trees, kernel=PTK, chunks=100))
+    while not any("gram" in str(key) for keys in client.has_what().values() for key in keys):
+        time.sleep(0.01)
+    assert not future.done()
+    psutil.Process(victim).kill()
+    assert_close(future.result(timeout=120), PTK.gram(trees))

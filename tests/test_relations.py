@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dpk
+from dpk.relations import bag_trees, leaf_offsets, path_enclosed_tree, path_tree
+from support import chain, sentences
+
+SCAN = (
+    "(S (NP (PRP She)) (VP (VBD had) (NP (DT a) (NN scan)) (PP (IN on) (NP (NNP March) (CD 3)))))"
+)
+
+
+def test_the_three_representations():
+    arguments = SCAN, (3, 4), (5, 7), ("EVENT", "TIME")
+    assert [str(t) for t in (path_enclosed_tree(*arguments), path_tree(*arguments))] == [
+        "(VP (NP (EVENT (NN scan))) (PP (IN on) (TIME (NP (NNP March) (CD 3)))))",
+        "(VP (NP (EVENT arg1)) (PP (TIME arg2)))",
+    ]
+    assert list(map(str, bag_trees(*arguments))) == [
+        "(BOW (EVENT (TOK scan)) (TOK on) (TIME (TOK March) (TOK 3)))",
+        "(BOP (EVENT (TOK NN)) (TOK IN) (TIME (TOK NNP) (TOK CD)))",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ((1, 4), (0, 1), "(S (B (NP (PRP She))) (VP (A (VBD had) (NP (DT a) (NN scan)))))"),
+        (
+            (1, 2),
+            (3, 7),
+            "(VP (A (VBD had)) (NP (DT a) (NN scan)) (B (PP (IN on) (NP (NNP March) (CD 3)))))",
+        ),
+        ((6, 7), (5, 7), "(B (NP (NNP March) (A (CD 3))))"),
+        ((0, 1), (0, 1), "(A (B (NP (PRP She))))"),
+    ],
+    ids=["run of siblings", "longest part", "nested", "equal"],
+)
+def test_where_markers_go(first, second, expected):
+    assert str(path_enclosed_tree(SCAN, first, second, "A B".split())) == expected
+
+
+@given(st.integers(0, 999), st.data())
+def test_disjoint_spans_keep_their_markers_apart(seed, data):
+    tree = dpk.Tree("S", sentences(4, seed))
+    cuts = st.sets(st.integers(0, len(tree.leaves())), min_size=4, max_size=4)
+    a, b, c, d = sorted(data.draw(cuts))
+    assert path_tree(tree, (b, d), (a, b)).leaves() == ["arg2", "arg1"]
+    words = path_enclosed_tree(tree, (a, b), (c, d)).leaves()
+    assert " ".join(tree.leaves()[b:c]) in " ".join(words) in " ".join(tree.leaves()[a:d])
+
+
+def test_depth():
+    assert path_tree(dpk.Tree("S", [chain(5000), "x"]), (0, 1), (1, 2)).size == 5
+
+
+@pytest.mark.parametrize("function", [path_enclosed_tree, path_tree, bag_trees])
+@pytest.mark.parametrize("span", [(1, 4), (2, 2), (-1, 1), (6, 8)])
+def test_bad_spans(function, span):
+    with pytest.raises(ValueError, match=r"cross|outside"):
+        function(SCAN, (0, 2), span)
+
+
+def test_leaf_offsets():
+    pieces = {"``": "“", "ca": "ca", "n't": "n\u2019t", "''": '"', "-LRB-": "(", "2_1\\/2": "2 1/2"}
+    pieces |= {"--": "—", "...": ". . .", "U.S.": "U.S.", ".": ""}
+    text = 'Title. “can\u2019t"\n (2 1/2— . . . U.S.'
+    tree = dpk.Tree("S", [dpk.Tree("-NONE-", ["*"]), *pieces])
+    assert [text[a:b] for a, b in leaf_offsets(tree, text, start=6)] == ["", *pieces.values()]
+    with pytest.raises(ValueError, match="leaf 1, 'c', is not next"):
+        leaf_offsets("(S a c)", "a b c")
