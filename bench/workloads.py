@@ -1,0 +1,60 @@
+"""Kernels and corpora that several benchmarks use."""
+
+import ast
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import dpk
+from dpk._tree import flatten, unflatten
+
+KERNELS = {
+    "dpk": dpk.DescendingPathKernel(lam=0.4, normalize=True),
+    "sst": dpk.SubsetTreeKernel(normalize=True),
+    "st": dpk.SubtreeKernel(normalize=True),
+    "ptk": dpk.PartialTreeKernel(normalize=True),
+}
+each_kernel = pytest.mark.parametrize("name", KERNELS)
+
+
+def triangle(n):
+    return n * (n + 1) // 2
+
+
+def library_functions():
+    """Return the functions in the top-level modules of Python's standard library."""
+    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_bytes())))
+    return [node for node in nodes if isinstance(node, ast.FunctionDef)]
+
+
+def recombined(trees, count, rng):
+    """Make many different sentences from few, by swapping subtrees of equal label."""
+    flat, donors = [flatten(tree) for tree in trees], {}
+    ends = []
+    for number, (labels, parents) in enumerate(flat):
+        ends.append(list(range(1, len(labels) + 1)))
+        for node in range(len(labels) - 1, 0, -1):
+            ends[-1][parents[node]] = max(ends[-1][parents[node]], ends[-1][node])
+            if ends[-1][node] > node + 1:
+                donors.setdefault(labels[node], []).append((number, node))
+    result = []
+    while len(result) < count:
+        host = rng.randrange(len(flat))
+        at = rng.randrange(len(ends[host]))
+        if at == 0 or ends[host][at] == at + 1:
+            continue
+        donor, start = rng.choice(donors[flat[host][0][at]])
+        (labels, parents), (new_labels, new_parents) = flat[host], flat[donor]
+        end, stop = ends[host][at], ends[donor][start]
+        shift = (stop - start) - (end - at)
+        result.append(
+            unflatten(
+                labels[:at] + new_labels[start:stop] + labels[end:],
+                parents[: at + 1]
+                + [parent - start + at for parent in new_parents[start + 1 : stop]]
+                + [parent + shift * (parent >= end) for parent in parents[end:]],
+            )
+        )
+    return result
