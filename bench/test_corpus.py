@@ -11,7 +11,6 @@ from sklearn.metrics.pairwise import linear_kernel
 import dpk
 import dpk.distributed
 import reference
-from dpk._path_scorer import allow_avx2
 from dpk.sklearn import KernelTransformer, PathVectorizer
 from support import corpus, pairwise
 from workloads import KERNELS, each_kernel, library_functions, triangle
@@ -38,12 +37,6 @@ def test_gram(timed, trees, name, threads):
         triangle(len(trees)),
         rounds=2 if name == "ptk" else 7,
     )
-
-
-def test_gram_without_avx2(timed, trees):
-    allow_avx2(False)
-    timed("dpk matrix", lambda: DPK.gram(trees, n_threads=1).shape, triangle(len(trees)), 7)
-    allow_avx2(True)
 
 
 def test_only_filling_the_output(timed, trees):

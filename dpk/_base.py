@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from dpk._batch import Scorer, Strip, cut_strips, run_strips
+from dpk._batch import Scorer, Strip, cut_strips, run_strips, touching_pages
 from dpk._checks import check_memory
 from dpk._errors import CellOverflow, overflow_error
 from dpk._sinks import MatrixSink
@@ -220,7 +220,8 @@ class Kernel(ABC):
         matrix = target = make_matrix((len(rows), len(columns)), dtype, out)
         if not square and self._prefers_short_columns(rows, columns):
             rows, columns, target = columns, rows, matrix.T
-        scorer = self._scorer(columns, rows)
+        with touching_pages(matrix, n_threads if out is None else 1):
+            scorer = self._scorer(columns, rows)
         bulk = self._bulk(columns)
         cost = bulk * (bulk / 2 if square else self._bulk(rows))
         strips = cut_strips(len(rows), len(columns), cost, scorer.max_rows, triangle=square)

@@ -6,8 +6,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
+
+from numpy.typing import NDArray
 
 from dpk._checks import check_count
 from dpk._sinks import Sink
@@ -17,6 +19,7 @@ Result = TypeVar("Result")
 
 _STRIP_NANOSECONDS = 300_000  # less than this is not worth handing to a thread
 _STRIP_CELLS = 1 << 21
+_WORTH_TOUCHING = 1 << 25  # bytes
 _LONG_SECONDS = 1.5
 
 
@@ -72,6 +75,28 @@ def cut_strips(
     if triangle:
         return [Strip(start, stop, stop) for start, stop in reversed(stops)]
     return [Strip(start, stop, n_columns) for start, stop in stops]
+
+
+@contextmanager
+def touching_pages(matrix: NDArray[Any], n_threads: int | None) -> Iterator[None]:
+    """Have a spare thread fault in a new matrix's pages, while this one prepares the job."""
+    if matrix.nbytes < _WORTH_TOUCHING or thread_count(n_threads) == 1:
+        yield
+        return
+    cells, done = matrix.reshape(-1), threading.Event()
+
+    def touch() -> None:
+        for start in range(0, len(cells), 1 << 22):
+            if not done.is_set():
+                cells[start : start + (1 << 22) : 512] = 0
+
+    helper = threading.Thread(target=touch)
+    helper.start()
+    try:
+        yield
+    finally:
+        done.set()
+        helper.join()
 
 
 def _on_threads(

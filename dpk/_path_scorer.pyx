@@ -1,8 +1,8 @@
 """DPK for a corpus, as dot products of path counts.
 
 The common paths' counts form a panel of bytes, a row for each path, which a vector loop sums in
-small integers. The other paths are scattered from their postings. Integer sums are exact, so
-every instruction set gives the same bits.
+small integers. The other paths are scattered from their postings. The loops wait on memory, not
+on arithmetic, so wider vectors than the baseline's do not pay.
 """
 
 cimport cython
@@ -15,7 +15,7 @@ from dpk._containers cimport IdMap
 from dpk._numbers cimport snap_to_one
 from dpk._pairs cimport Measure
 from dpk._paths cimport Lookup, Numbering, Posting, Term
-from dpk._processor cimport avx2_void, has_avx2, prefetch
+from dpk._processor cimport prefetch
 from dpk._sinks cimport Block, Sink
 from dpk._tree cimport Flat, Tree
 from dpk._watch cimport tick
@@ -32,15 +32,6 @@ cdef enum:
     FACTORS = 6                   # panel rows summed in one pass
     COMMON = 24                   # a path is common if one tree in this many has it
     STAGE = 1024                  # scattered terms summed apart, to bound rounding
-
-cdef bint use_avx2 = has_avx2()
-
-
-def allow_avx2(bint allowed):
-    """Switch the wider loop on or off, to compare the two; return whether it is in use."""
-    global use_avx2
-    use_avx2 = allowed and has_avx2()
-    return use_avx2
 
 
 def fits_doubles(double lam, int depth):
@@ -132,11 +123,12 @@ cdef inline void _scatter(
     cdef const Posting* posting
     cdef const Posting* last
     cdef double weight
-    cdef size_t i
+    cdef size_t i, line
     for i in range(count):
-        posting = term[min(i + 6, count - 1)].next
-        prefetch(posting)
-        prefetch(posting + 8)
+        # Most lists are too short for the processor to see them coming.
+        posting, last = term[min(i + 4, count - 1)].next, term[min(i + 4, count - 1)].stop
+        for line in range(4):
+            prefetch(min(posting + 8 * line, last))
         posting, last, weight = term[i].next, term[i].stop, term[i].weight
         while posting != last and posting.tree < stop:
             values[posting.tree - first] += weight * <int>posting.count
@@ -166,10 +158,6 @@ cdef inline void _score_row(const RowJob* job) noexcept nogil:
     if scales != NULL:
         for j in range(columns):
             values[j] = snap_to_one(values[j] * (scale * scales[j]), INFINITY)
-
-
-cdef avx2_void _score_row_avx2(const RowJob* job) noexcept nogil:
-    _score_row(job)
 
 
 @cython.final
@@ -384,10 +372,7 @@ cdef class PathScorer:
                     job.query, job.values = &queries[i], &values[i * stride]
                     job.self_kernel = self_kernels[done + i]
                     job.diagonal = start + done + i - job.first_column if own else SIZE_MAX
-                    if use_avx2:
-                        _score_row_avx2(&job)
-                    else:
-                        _score_row(&job)
+                    _score_row(&job)
                     tick(&work, job.columns * (4 + trees[done + i].size // 16))
                 sink.take(Block(
                     values.data(), stride, start + done, rows, job.first_column, job.columns

@@ -70,8 +70,9 @@ cdef inline Plan* plan_of(Tree tree, Scheme scheme) except NULL:
 
 cdef inline void prefetch_plan(const Plan* plan) noexcept nogil:
     """Ask for a plan's keys at once, rather than miss the cache line by line."""
-    cdef const char* line = <const char*>plan
-    cdef const char* stop = min(<const char*>plan.nodes, line + 4096)
-    while line < stop:
-        prefetch(line)
-        line += 64
+    cdef const char* start = <const char*>plan
+    cdef size_t line
+    for line in range(12):    # without waiting to read its size
+        prefetch(start + 64 * line)
+    for line in range(12, min(<size_t>(<const char*>plan.nodes - start) // 64 + 1, 64U)):
+        prefetch(start + 64 * line)

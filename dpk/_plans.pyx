@@ -8,7 +8,7 @@ from libc.stdlib cimport calloc
 from libcpp.vector cimport vector
 
 from dpk._containers cimport Stamps, claim
-from dpk._symbols cimport KEYS
+from dpk._symbols cimport KEYS, ShortKey
 from dpk._tree cimport Flat
 
 cdef enum Tag:
@@ -17,6 +17,7 @@ cdef enum Tag:
 
 cdef enum:
     KEPT_SCRATCH = 1 << 16
+    MOST_ORDERS = 256
     GROUPS = 2    # the keys of visited nodes follow the two counted levels
 
 
@@ -31,23 +32,32 @@ cdef vector[Draft] drafts
 cdef vector[int32_t] child_array, schedule
 cdef vector[uint32_t] spelling, distinct_keys, key_counts
 cdef Stamps key_numbers
+cdef ShortKey orders[MOST_ORDERS]
+cdef size_t order_count = 0
 
 
-cdef inline uint32_t _intern(const uint32_t* ids, size_t count) except 0:
-    return KEYS.acquire(<const char*>ids, count * sizeof(uint32_t))
-
-
-cdef inline uint32_t _upward_key(const Flat* tree, int32_t node, Tag tag, int edges) except? 0:
-    """Return the key of a node's label with those of its nearest ancestors, if it has enough."""
-    cdef uint32_t ids[4]
+cdef inline int _order_key(
+    const Flat* tree, int32_t node, Tag tag, int edges, uint32_t* result
+) except -1:
+    """Ask for the key of a node's label with its nearest ancestors', if it has that many."""
+    global order_count
+    cdef ShortKey* key = &orders[order_count]
     cdef int i
-    ids[0] = tag
+    key.ids[0], key.ids[2], key.ids[3], key.result = tag, 0, 0, result
     for i in range(edges + 1):
         if node < 0:
             return 0
-        ids[i + 1] = tree.labels[node]
+        key.ids[i + 1] = tree.labels[node]
         node = tree.parents[node]
-    return _intern(ids, edges + 2)
+    order_count += 1
+    return _fill_orders() if order_count == MOST_ORDERS else 0
+
+
+cdef int _fill_orders() except -1:
+    global order_count
+    cdef size_t count = order_count
+    order_count = 0
+    return KEYS.acquire_all(orders, count)
 
 
 cdef uint32_t _downward_key(const Flat* tree, int32_t node, Tag tag) except 0:
@@ -62,7 +72,7 @@ cdef uint32_t _downward_key(const Flat* tree, int32_t node, Tag tag) except 0:
         else:
             spelling.push_back(tree.labels[child])
         child += tree.spans[child]
-    return _intern(spelling.data(), spelling.size())
+    return KEYS.acquire(<const char*>spelling.data(), spelling.size() * sizeof(uint32_t))
 
 
 cdef int _choose_keys(const Flat* tree, Scheme scheme) except -1:
@@ -74,21 +84,21 @@ cdef int _choose_keys(const Flat* tree, Scheme scheme) except -1:
         kind = WORD if tree.spans[node] == 1 else NON_WORD
         if scheme == BY_TWO_EDGES:
             if kind == NON_WORD:
-                keys[0] = _upward_key(tree, node, kind, 0)
-            keys[1] = _upward_key(tree, node, kind, 1)
-            keys[2] = _upward_key(tree, node, kind, 2)
+                _order_key(tree, node, kind, 0, &keys[0])
+            _order_key(tree, node, kind, 1, &keys[1])
+            _order_key(tree, node, kind, 2, &keys[2])
         elif scheme == BY_EDGE:
-            keys[0] = _upward_key(tree, node, EITHER, 0)
+            _order_key(tree, node, EITHER, 0, &keys[0])
             if kind == NON_WORD:
-                keys[1] = _upward_key(tree, node, kind, 0)
-            keys[2] = _upward_key(tree, node, EITHER, 1)
+                _order_key(tree, node, kind, 0, &keys[1])
+            _order_key(tree, node, EITHER, 1, &keys[2])
         elif scheme == BY_LABEL:
-            keys[2] = _upward_key(tree, node, EITHER, 0)
+            _order_key(tree, node, EITHER, 0, &keys[2])
         elif scheme == BY_LABEL_AND_KIND or (scheme == BY_PRODUCTION_OR_WORD and kind == WORD):
-            keys[2] = _upward_key(tree, node, kind, 0)
+            _order_key(tree, node, kind, 0, &keys[2])
         elif kind == NON_WORD:
             keys[2] = _downward_key(tree, node, SUBTREE if scheme == BY_SUBTREE else PRODUCTION)
-    return 0
+    return _fill_orders()
 
 
 cdef void _lay_out(const Flat* tree, Plan* plan) noexcept:

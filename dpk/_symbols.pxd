@@ -15,6 +15,11 @@ cdef struct Symbol:
     uint32_t next_free
 
 
+cdef struct ShortKey:
+    uint32_t ids[4]
+    uint32_t* result   # where to put its id
+
+
 @cython.final
 cdef class SymbolTable:
     cdef vector[Symbol] symbols    # by id; 0 is never an id
@@ -25,6 +30,8 @@ cdef class SymbolTable:
     cdef bint holds_text
 
     cdef uint32_t acquire(self, const char* spelling, size_t length) except 0
+    cdef int acquire_all(self, const ShortKey* keys, size_t count) except -1
+    cdef uint32_t _find(self, Symbol wanted, const char* spelling) except 0
     cdef uint32_t acquire_text(self, object text) except 0
     cdef uint32_t _add(self, Symbol symbol, const char* spelling) except 0
     cdef void _place(self, uint32_t symbol) noexcept

@@ -6,8 +6,11 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy
 
+from dpk._processor cimport prefetch
+
 cdef enum:
     INLINE_BYTES = 16
+    BATCH = 64
     MAX_SYMBOLS = 1 << 30
 
 
@@ -53,8 +56,26 @@ cdef class SymbolTable:
 
     cdef uint32_t acquire(self, const char* spelling, size_t length) except 0:
         """Return the id of these bytes; the caller owes one release."""
-        cdef Symbol wanted = _describe(spelling, length, self.seed)
-        cdef size_t mask = self.slots.size() - 1
+        return self._find(_describe(spelling, length, self.seed), spelling)
+
+    cdef int acquire_all(self, const ShortKey* keys, size_t count) except -1:
+        """Acquire many keys, with their cache misses overlapping."""
+        cdef Symbol wanted[BATCH]
+        cdef size_t i, size, mask
+        while count:
+            size, mask = min(count, <size_t>BATCH), self.slots.size() - 1
+            for i in range(size):
+                wanted[i] = _describe(<const char*>keys[i].ids, INLINE_BYTES, self.seed)
+                prefetch(&self.slots[wanted[i].hash & mask])
+            for i in range(size):
+                prefetch(&self.symbols[self.slots[wanted[i].hash & mask]])
+            for i in range(size):
+                keys[i].result[0] = self._find(wanted[i], NULL)
+            keys, count = keys + size, count - size
+        return 0
+
+    cdef inline uint32_t _find(self, Symbol wanted, const char* spelling) except 0:
+        cdef size_t length = wanted.length, mask = self.slots.size() - 1
         cdef size_t slot = wanted.hash & mask
         cdef Symbol* found
         while self.slots[slot]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import dpk
 from dpk._batch import thread_count
 from dpk._pair_scorer import PairScorer
-from dpk._path_scorer import PathScorer, allow_avx2
+from dpk._path_scorer import PathScorer
 from dpk._sinks import MatrixSink
 from dpk._tile_scorer import TileScorer
 from strategies import trees
@@ -70,15 +70,12 @@ def test_oblong(kernel_class, shape):
     assert_close(kernel.gram(iter(X), iter(Y), n_threads=2), pairwise(kernel, X, Y))
 
 
-def test_past_a_block_of_columns_on_each_instruction_set():
+def test_past_a_block_of_columns():
     X, kernel = sentences(8300), dpk.DescendingPathKernel(lam=0.4, normalize=True)
-    results = []
-    for allowed in False, True:
-        allow_avx2(allowed)
-        K = kernel.gram(X, dtype=np.float32)
-        results.append((K[[0, 8191, 8192, -1]], dpk.Index(X, kernel).search(X[:3], 8300)[0]))
-    assert_close(results[0][0], pairwise(kernel, [X[0], X[8191], X[8192], X[-1]], X), 1e-7)
-    assert all((a == b).all() for a, b in zip(*results, strict=True))
+    rows = [0, 8191, 8192, 8299]
+    expected = pairwise(kernel, [X[i] for i in rows], X)
+    assert_close(kernel.gram(X, dtype=np.float32, n_threads=2)[rows], expected, 1e-7)
+    assert_close(dpk.Index(X, kernel).search([X[i] for i in rows], 8300)[0], -np.sort(-expected))
 
 
 @pytest.mark.parametrize("square", [True, False])
