@@ -42,7 +42,8 @@ def linear_svm(trees, _):
 def gram(trees, _):
     before = peak_megabytes()
     took, matrix = seconds(lambda: KERNELS["dpk"].gram(trees, n_threads=1))
-    return f"{took:.3f} s, {peak_megabytes() - before:,.0f} MB for {matrix.nbytes / 1e6:,.0f} of output"
+    grown = peak_megabytes() - before
+    return f"{took:.3f} s, {grown:,.0f} MB for {matrix.nbytes / 1e6:,.0f} of output"
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ FITTED_FROM = 64
 with tempfile.TemporaryDirectory() as folder:
     report = Path(folder, "report.json")
     options = ["-q", f"--benchmark-json={report}", "--benchmark-max-time=0.3", "--benchmark-quiet"]
-    subprocess.run([sys.executable, "-m", "pytest", BENCH / "test_scaling.py", *options], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", BENCH / "test_scaling.py", *options], check=True
+    )
     results = json.loads(report.read_text())["benchmarks"]
 
 series = {}

@@ -39,7 +39,11 @@ METHODS = {
 }
 
 rng, gum = random.Random(0), find_corpus("gum")
-text = [t.cleaned() for p in sorted(gum.glob("*.ptb")) for t in dpk.read(p)] if gum else sentences(3000)
+text = (
+    [t.cleaned() for p in sorted(gum.glob("*.ptb")) for t in dpk.read(p)]
+    if gum
+    else sentences(3000)
+)
 text = rng.sample(text, 3000)
 functions = library_functions()
 originals = rng.sample([i for i, f in enumerate(functions) if len(f.body) >= 4], 300)

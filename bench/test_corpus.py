@@ -48,7 +48,9 @@ def test_only_filling_the_output(timed, trees):
 def test_oblong(timed, treebank, scaled, shape, route):
     X, Y = treebank[-scaled(shape[0]) :], treebank[: scaled(shape[1])]
     calls = {
-        "loop": lambda kernel=dpk.kernel: [[kernel(x, y, lam=0.4, normalize=True) for y in Y] for x in X],
+        "loop": lambda kernel=dpk.kernel: [
+            [kernel(x, y, lam=0.4, normalize=True) for y in Y] for x in X
+        ],
         "gram": lambda: dpk.gram(X, Y, lam=0.4, normalize=True, n_threads=1),
     }
     rounds = 2 if shape[0] == 500 else 50
@@ -86,7 +88,13 @@ def test_other_corpora(timed, other_trees, name, route):
     (source, X), kernel = other_trees, KERNELS[name]
     group = f"{name} on {len(X):,} {source} trees"
     if route == "loop":
-        timed(group, lambda: pairwise(kernel, X[:200], X[-400:]), len(X[:200]) * len(X[-400:]), 2, True)
+        timed(
+            group,
+            lambda: pairwise(kernel, X[:200], X[-400:]),
+            len(X[:200]) * len(X[-400:]),
+            2,
+            True,
+        )
     else:
         timed(group, lambda: kernel.gram(X, n_threads=1).shape, triangle(len(X)), rounds=2)
 
@@ -107,7 +115,9 @@ def test_composite(timed, trees, route):
     parts = {"a": DPK, "b": KERNELS["sst"], "flat": dpk.FeatureKernel()}
     rows = [{"a": t, "b": t, "flat": {"words": t.leaves()}} for t in trees[:5000]]
     calls = {
-        "parts": lambda: [k.gram([r[v] for r in rows], n_threads=1).shape for v, k in parts.items()],
+        "parts": lambda: [
+            k.gram([r[v] for r in rows], n_threads=1).shape for v, k in parts.items()
+        ],
         "composite": lambda: dpk.CompositeKernel(parts).gram(rows, n_threads=1).shape,
     }
     timed("composite", calls[route], triangle(len(rows)), baseline=route == "parts")
@@ -121,4 +131,6 @@ def test_dask(timed, treebank, large_only, route):
         return
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster):
-        timed("dask", lambda: dpk.distributed.gram(treebank, None, kernel).compute().shape, pairs, 1)
+        timed(
+            "dask", lambda: dpk.distributed.gram(treebank, None, kernel).compute().shape, pairs, 1
+        )

@@ -17,4 +17,6 @@ def test_growth(timed, treebank, tmp_path, large_only, job, share):
         runpy.run_module("growth", run_name="__main__")
     """
     arguments = job, SIZES[job] // share, path
-    timed(f"{job} of {SIZES[job]:,} trees", lambda: run_python(code, *arguments), rounds=1, note=str)
+    timed(
+        f"{job} of {SIZES[job]:,} trees", lambda: run_python(code, *arguments), rounds=1, note=str
+    )

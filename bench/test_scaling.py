@@ -9,7 +9,9 @@ from support import wide
 # below 1e300: no denormal and no overflow enters the timing.
 SERIES = {
     "DPK": lambda rho: dpk.DescendingPathKernel(),
-    "PTK, Moschitti's recursion": lambda rho: dpk.PartialTreeKernel(lam=1, mu=0.5, max_subsequence=rho),
+    "PTK, Moschitti's recursion": lambda rho: dpk.PartialTreeKernel(
+        lam=1, mu=0.5, max_subsequence=rho
+    ),
     "PTK, uncapped": lambda rho: dpk.PartialTreeKernel(lam=1, mu=0.5),
 }
 

@@ -190,8 +190,10 @@ def describe_stray(str text not None):
     """Say what is wrong with text that stands outside any tree."""
     if text.startswith(")"):
         return f"a ')' closes no bracket; {ESCAPE_ADVICE}"
-    advice = f"; {ESCAPE_ADVICE}" if ")" in text.partition("(")[0] else ""
-    return f"text outside a tree: {text.strip()[:40]!r}{advice}"
+    advice = "in a file, a label goes before its tree with a tab between"
+    if ")" in text.partition("(")[0]:
+        advice = ESCAPE_ADVICE
+    return f"text outside a tree: {text.strip()[:40]!r}; {advice}"
 
 
 def parse(text):

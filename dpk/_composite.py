@@ -197,7 +197,7 @@ class CompositeKernel(Kernel):
         return _CompositeScorer(self, columns, rows)
 
     def _paired(self, xs: list[Instance], ys: list[Instance], n_threads: int | None) -> Matrix:
-        sums = []
+        sums: list[Matrix] = []
         for factor in self._factors:
             sums.append(np.zeros(len(xs)))
             for name, weight in factor.items():

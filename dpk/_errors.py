@@ -20,7 +20,7 @@ class ParseError(ValueError):
         self.cause, self.line, self.filename = cause, line, filename
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.filename, self.line and f"line {self.line}" or ""]))
+        place = ", ".join(filter(None, [self.filename, (self.line and f"line {self.line}") or ""]))
         return f"{place}: {self.cause}" if place else self.cause
 
 

@@ -25,6 +25,7 @@ from dpk._tree import Tree, measure
 _PER_NODE_PAIR = 0.02
 _PER_PATH = 25
 _FEWEST_FOR_TILES = 6
+_FEWEST_NODES_FOR_PATHS = _PER_PATH / _PER_NODE_PAIR
 # Paths grow with size times depth, so past this mean depth they cost too much memory.
 _MOST_PATHS_A_NODE = 40
 
@@ -142,7 +143,8 @@ class DescendingPathKernel(TreeKernel):
 
     def _counts_paths(self, columns: list[Tree], rows: list[Tree] | None) -> bool:
         """Tell whether numbering the paths is safe, and beats the dynamic programme."""
-        if rows is not None and min(len(rows), len(columns)) < _FEWEST_FOR_TILES:
+        # A thin job is settled without a pass over its long side.
+        if rows is not None and measure(min(rows, columns, key=len))[0] < _FEWEST_NODES_FOR_PATHS:
             return False
         nodes, paths, depth = measure(columns)
         if paths > _MOST_PATHS_A_NODE * nodes or not fits_doubles(self.lam, depth):

@@ -55,8 +55,8 @@ cdef class Numbering:
     ):
         cdef vector[const Flat*] flats
         cdef vector[Occurrence] found
-        cdef size_t nodes, level
-        nodes, _, depth = measure(trees)
+        cdef size_t nodes
+        nodes, _paths, depth = measure(trees)
         if nodes >= INT32_MAX:
             raise ValueError(f"a corpus may have at most {INT32_MAX:,} nodes")
         self.trees, self.min_trees, self.keeps_tails = trees, min_trees, keeps_tails
@@ -64,7 +64,7 @@ cdef class Numbering:
         for tree in trees:
             flats.push_back(&(<Tree>tree).flat)
         self.weights, self.reaches = [0, 1], [0]
-        for level in range(self.max_level):
+        for _ in range(self.max_level):
             self.weights.push_back(self.weights.back() * lam)
             self.reaches.push_back(self.reaches.back() + self.weights.back())
         self.self_kernels.resize(flats.size())

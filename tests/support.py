@@ -1,5 +1,6 @@
 """Trees and helpers that tests and benchmarks share."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -74,7 +75,7 @@ def large(size, depth, seed=0):
     """Generate about `size` nodes: sentences hung along a spine of this depth."""
     trees = sentences(size // 20, seed)
     ends = np.searchsorted(np.cumsum([t.size for t in trees]), np.linspace(0, size, depth + 1))
-    parts = (" ".join(map(str, trees[a:b])) for a, b in zip(ends, ends[1:], strict=False))
+    parts = (" ".join(map(str, trees[a:b])) for a, b in itertools.pairwise(ends))
     return dpk.parse("".join(f"(S {part} " for part in parts) + "w" + ")" * depth)
 
 

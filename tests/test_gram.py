@@ -55,8 +55,8 @@ def test_square(kernel):
     K = kernel.gram(MIXED, n_threads=1)
     assert_close(K, pairwise(kernel, MIXED, MIXED))
     assert (K == K.T).all()
-    assert (K == kernel.gram(MIXED, n_threads=3)).all()
-    assert (K == kernel(MIXED, MIXED)).all()
+    assert (kernel.gram(MIXED, n_threads=3) == K).all()
+    assert (kernel(MIXED, MIXED) == K).all()
     assert_close(kernel.paired(MIXED, MIXED[::-1], n_threads=2), np.fliplr(K).diagonal())
     if kernel.normalize:
         assert K.max() == 1

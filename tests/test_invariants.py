@@ -117,7 +117,7 @@ def test_a_million_fresh_words_take_no_memory(prepare):
 from support import peak_megabytes
 def stream(numbers):
     for i in numbers:
-        tree = {prepare}(f"(S (A a{{i}}) (B b{{i}}) (C a-long-word-that-is-stored-apart-{{i}}) (D d{{i}}))")
+        tree = {prepare}(f"(S (A a{{i}}) (B b{{i}}) (C a-word-stored-apart-{{i}}) (D d{{i}}))")
         dpk.kernel(tree, tree)
     return peak_megabytes()
 first = stream(range(50000))

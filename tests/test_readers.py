@@ -130,6 +130,8 @@ def test_a_line_that_may_have_been_a_row_is_reported():
         (f"1 |BT| {OWL} |ET|\n1 |BT| {OWL}\n", 2, r"\|ET\|"),
         (f"1 |BT| {OWL} |ET| 1:x\n", 1, "finite number"),
         (f"1 |BT| {OWL} |ET|\nstray words\n", 2, "name:value"),
+        (f"1 |bt| {OWL} |et|\n1 |BT| {OWL} |ET|\n", 1, "expected features"),
+        (f"a\t\uff08A \uff08B c\uff09\uff09\nb\t{OWL}\n", 1, "full-width"),
         (f"A |BT:t| {OWL}\n", 1, r"\|ET\|"),
         (f"A |BT:t| {OWL} |ET|\nB |BT:u| {OWL} |ET|\n", 2, "no tree named 't'"),
     ],
@@ -201,11 +203,11 @@ def test_svmlight_views():
     X, y = dpk.read_examples(io.StringIO(text))
     empty, owl, elk = map(dpk.parse, ["()", OWL, ELK])
     assert y == [1, -1]
-    assert X == [
+    assert [
         {"tree0": owl, "tree1": empty, "tree2": elk, "qid": "3"}
         | {"vector0": {"1": 0.5, "7": 1}, "vector1": {"2": 1}},
         {"tree0": empty, "vector0": {}, "vector1": {}},
-    ]
+    ] == X
     assert dpk.read_examples(io.StringIO("1 3:1\n")) == ([{"vector0": {"3": 1}}], [1])
 
 

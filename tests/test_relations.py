@@ -38,7 +38,7 @@ def test_the_three_representations():
     ids=["run of siblings", "longest part", "nested", "equal"],
 )
 def test_where_markers_go(first, second, expected):
-    assert str(path_enclosed_tree(SCAN, first, second, "A B".split())) == expected
+    assert str(path_enclosed_tree(SCAN, first, second, ["A", "B"])) == expected
 
 
 @given(st.integers(0, 999), st.data())

@@ -174,7 +174,8 @@ def read_examples(
     >>> dpk.read_examples(io.StringIO("+1 |BT| (NN cat) |ET| 7:0.5\n"))
     ([{'tree0': dpk.parse('(NN cat)'), 'vector0': {'7': 0.5}}], [1])
     """
-    examples, labels = [], []
+    examples: list[dict[str, Any]] = []
+    labels: list[str] = []
     with open_source(source, encoding) as opened:
         found = detect_format(opened, format)
         for row in read_rows(opened, found, None):

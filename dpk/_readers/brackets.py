@@ -21,6 +21,8 @@ _BRACKET_OR_END = re.compile(rb"[()\n]")
 _EXCERPT = re.compile(rb"[^\n]{0,200}")
 # How a spreadsheet saves a cell that holds a comma or a quote.
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_TAG_TEXT = re.compile(decode(_TAG.pattern))
+_FULL_WIDTH_TREE = re.compile("(?:^|\t)\uff08[^\uff09]*\uff08")
 _COMMENTS = (b"#", b";", b"*x*")
 _EMPTY = Tree("")
 
@@ -66,6 +68,8 @@ class _Reader:
         text = source.take_until(_BRACKET_OR_END)
         if source.line == source.scanner.last_line or not source.next_is(b"\n"):
             raise self._stray(text)
+        if _FULL_WIDTH_TREE.search(text):
+            raise source.error("this tree has full-width brackets; write ( and )")
         self.has_text = True
         is_row_like = self.columns or (text.rstrip(" ").endswith("\t") and text.count("\t") == 1)
         if is_row_like and text.strip() != FAILED_PARSE and len(self.doubtful) < 5:
@@ -110,9 +114,6 @@ class _Reader:
                 views[name] = _EMPTY
                 self.failed += 1
         return Row(line, label, views)
-
-
-_TAG_TEXT = re.compile(decode(_TAG.pattern))
 
 
 def read_rows(source: Source) -> Iterator[Tree | Row]:

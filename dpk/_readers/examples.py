@@ -8,7 +8,7 @@ from typing import Any
 from dpk._readers.source import Row, Source
 from dpk._tree import Tree
 
-_LABEL_END = re.compile(rb"[|(\n]")
+_NOT_A_TITLE = re.compile(rb"[^\n]*?(?:\| ?[BEbe]\w{1,2}[ :|]|\([^()\n]*\()")
 
 
 def read_tree(source: Source) -> Tree:
@@ -53,14 +53,13 @@ def read_lines(
     started, title_line = False, 0
     while source.has_more():
         source.skip_blanks()
-        is_comment = source.next_is(b"#")
-        if source.peek(is_example) or (started and not is_comment and not source.next_is(b"\n")):
+        is_data = not source.next_is((b"#", b"\n"))
+        # Only plain text passes for a title, so a damaged first example is an error.
+        if source.peek(is_example) or (is_data and (started or source.peek(_NOT_A_TITLE))):
             started, line = True, source.line
             yield Row(line, *read_example(source))
-        elif not is_comment and source.take_until(_LABEL_END) + "(" * source.next_is(b"("):
+        elif is_data:
             title_line = title_line or source.line
-            if source.next_is(b"(("):
-                break
         source.take_line()
     if title_line and not started:
         raise source.error("the file has text but no example in this format", title_line)

@@ -11,7 +11,7 @@ from dpk._readers.source import Row, Source, decode
 EXAMPLE_LINE = r"[^(\n]*?\|B(?:[A-Z]+:[^|\n]*|S|DV)\|"
 _OPENER = re.compile(rb"\|B([A-Z]+)(?::([^|\n]*))?\|")
 _IS_EXAMPLE = re.compile(rb"(?!#[ \t#])[^\n]*?" + _OPENER.pattern)
-_LABEL_END = re.compile(rb"\|B|\n")
+_LABEL_END = re.compile(rb"\|B|\(\(|\n")
 _CLOSERS = {kind: re.compile(rb"\|E%s\||(?=\n)" % kind.encode()) for kind in ("T", "V", "DV", "S")}
 
 

@@ -1,0 +1,104 @@
+import csv
+import importlib
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support import ELK, OWL, ROOT, corpus, sentences
+
+EXAMPLES = ROOT / "examples"
+TIMEML = """<TimeML><TEXT>
+We <EVENT eid="e1" class="OCCURRENCE">met</EVENT> {} <TIMEX3 tid="t1" type="DATE">May</TIMEX3>.
+</TEXT><MAKEINSTANCE eiid="i1" eventID="e1" tense="PAST"/>
+<TLINK timeID="t1" relatedToEventInstance="i1" relType="{}"/></TimeML>"""
+PARSE = "(S (NP (PRP We)) (VP (VBD met) (PP (IN {}) (NP (NNP May)))) (. .))"
+
+
+def run(script, *arguments):
+    command = [sys.executable, EXAMPLES / script, *arguments]
+    return subprocess.check_output(command, text=True).splitlines()
+
+
+def load(monkeypatch, folder, module):
+    monkeypatch.syspath_prepend(EXAMPLES / folder)
+    return importlib.import_module(module)
+
+
+def test_table_1():
+    rows = json.loads((ROOT / "tests/data/table1.json").read_text())["rows"]
+    expected = [
+        "{kernel} {pair} {fragments} {value} {normalized:.2f}".format(**row) for row in rows
+    ]
+    assert [" ".join(line.lower().split()) for line in run("table1.py")[1:]] == expected
+
+
+def test_question_classification(tmp_path):
+    (path := tmp_path / "a.tsv").write_text(f"owl\t{OWL}\nelk\t{ELK}\nother\t(A b)\n" * 3)
+    assert [line.count("100.0%") for line in run("trec.py", path, path)] == [2] * 5
+
+
+def test_published_accuracy_on_trec():
+    files = [corpus(f"trec/{name}.coarse.klp.gz") for name in ("train_5500", "TREC_10")]
+    lines = run("trec.py", *files, "--view", "grct", "--kernel", "SST", "PTK", "DPK")
+    found = [[float(cell[:-1]) for cell in line.split() if "%" in cell] for line in lines]
+    np.testing.assert_allclose(found, [[91.4, 91.6], [91.0, 91.6], [89.6, 89.6]], atol=0.21)
+
+
+def test_temporal_relations(tmp_path):
+    for part in "train", "test":
+        (tmp_path / part).mkdir()
+        for number in range(12):
+            word, relation = ("in", "INCLUDES") if number < 6 else ("before", "AFTER")
+            (tmp_path / part / f"{number:02}.tml").write_text(TIMEML.format(word, relation))
+            (tmp_path / part / f"{number:02}.parse").write_text(PARSE.format(word))
+    rows = [line.split(" | ") for line in run("tempeval/run.py", tmp_path) if "| FF" in line]
+    assert [row[4] for row in rows] == ["1.000"] * 7
+
+
+@pytest.mark.parametrize("part", ["train", "test"])
+def test_alignment_on_tempeval(monkeypatch, part):
+    timeml, folder = load(monkeypatch, "tempeval", "timeml"), corpus("tempeval3")
+    found = [
+        [path.relative_to(folder).with_suffix("").as_posix(), p.sentence, p.event.id]
+        + [*p.event.span, p.time.id, *p.time.span, p.relation or "_"]
+        for path in (folder / part).rglob("*.tml")
+        for p in timeml.read_pairs(path)
+    ]  # fmt: skip
+    with open(folder / f"pairs.{part}.tsv") as file:
+        expected = [row[:8] + row[-1:] for row in csv.reader(file, delimiter="\t")][1:]
+    assert sorted([str(cell) for cell in row] for row in found) == sorted(expected)
+
+
+def test_diversity(monkeypatch, tmp_path):
+    recipe = load(monkeypatch, "recipes", "diversity")
+    rows = recipe.weighted_paths(sentences(30))
+    K = (rows @ rows.T).toarray()
+    assert recipe.diversity(rows) == pytest.approx(1 - K[np.triu_indices(30, 1)].mean())
+    (same := tmp_path / "same").write_text(OWL + ELK)
+    lines = run("recipes/diversity.py", same, EXAMPLES / "sample.mrg")
+    assert abs(float(lines[0].split()[0])) == 0 < 0.5 < float(lines[1].split()[0])
+
+
+def test_near_duplicates(tmp_path):
+    body = "(rows):\n" + "".join(f"    rows = [x + {i} for x in rows if x]\n" for i in range(4))
+    other = "(path):\n" + "    with open(path) as file:\n        print(file.read())\n" * 4
+    (tmp_path / "a.py").write_text(f"def first{body}def other{other}def second{body}    return 1\n")
+    (line,) = run("recipes/near_duplicates.py", tmp_path)
+    assert line.split()[2::2] == ["first", "second"]
+
+
+def test_documents(tmp_path):
+    sample = EXAMPLES / "sample.mrg"
+    (part := tmp_path / "part").write_text(sample.read_text().splitlines()[0])
+    assert run("recipes/documents.py", sample, sample)[0] == "similarity: 1.000"
+    lines = run("recipes/documents.py", sample, part)
+    assert 0.6 < float(lines[0].split()[1]) < 0.8
+    assert lines[1].startswith("1.00  The owl")
+
+
+def test_svmlight_tk(tmp_path):
+    (path := tmp_path / "a").write_text(f"1 |BT| {OWL} |ET| 1:1\n-1 |BT| {ELK} |ET| 2:1\n")
+    assert run("recipes/svmlight_tk.py", path, path) == ["accuracy: 100.00%"]
