@@ -124,12 +124,14 @@ class Explanation:
 
     def _html(self, picture: str) -> str:
         def cell(text: str) -> str:
-            return html.escape(printable(text))
+            # Isolated, or right-to-left labels would reverse the path around them.
+            labels = html.escape(printable(text)).split(" ")
+            return " ".join(x if x.isascii() else f"<bdi>{x}</bdi>" for x in labels)
 
         limit = 2 * _ROWS_SHOWN
         rows = "".join(
             f"<tr><td>{part:.4g}</td><td>{a}</td><td>{b}</td>"
-            f'<td style="text-align:left"><bdi dir="ltr">{cell(name)}</bdi></td></tr>'
+            f'<td style="text-align:left">{cell(name)}</td></tr>'
             for name, a, b, part in self._rows(limit)
         )
         return (

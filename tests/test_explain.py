@@ -46,6 +46,7 @@ def test_labels_stay_text(tmp_path):
         assert texts >= {*AWKWARD, "\\x01"}
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "<b>" not in page
+    assert "S &gt; <bdi>חתול</bdi>" in page
     assert "<script>" not in page
     cells = [row[0] for row in csv.reader(io.StringIO(explanation.to_csv()))]
     assert "'=1+1" in cells
