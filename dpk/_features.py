@@ -40,8 +40,18 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Features:
     return features
 
 
+def _is_named_row(obj: Any) -> bool:
+    """Tell whether this is a row of a DataFrame, rather than a numbered column."""
+    return (
+        getattr(obj, "ndim", 0) == 1
+        and hasattr(obj, "keys")
+        and isinstance(next(iter(obj.keys()), None), str)
+        and isinstance(next(iter(obj)), (str, *_NUMBERS))
+    )
+
+
 def _convert(item: Any) -> Features | NDArray[np.float64]:
-    if isinstance(item, Mapping):
+    if isinstance(item, Mapping) or _is_named_row(item):
         return item if type(item) is Features else _from_mapping(item)
     if hasattr(item, "tocoo"):  # one row of a sparse matrix
         entries = item.tocoo(copy=True)
@@ -146,7 +156,7 @@ class FeatureKernel(Kernel):
         check_flag("normalize", self.normalize)
 
     def _is_instance(self, obj: Any) -> bool:
-        if isinstance(obj, Mapping | str) or not isinstance(obj, Iterable):
+        if isinstance(obj, Mapping | str) or not isinstance(obj, Iterable) or _is_named_row(obj):
             return True
         is_flat = isinstance(obj, list | tuple) or getattr(obj, "ndim", 0) == 1
         return is_flat and isinstance(next(iter(obj), None), _NUMBERS)

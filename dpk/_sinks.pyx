@@ -13,6 +13,7 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from dpk._processor cimport prefetch
+from dpk._watch cimport check_if_slow, seconds_now
 
 import numpy as np
 
@@ -42,11 +43,12 @@ cdef inline void _copy(
         target[i * target_step] = <cython.floating>source[i * source_step]
 
 
-cdef inline void _write(
+cdef inline int _write(
     cython.floating* cells, Py_ssize_t down, Py_ssize_t across, Block block, bint lower
-) noexcept nogil:
+) except -1 nogil:
     """Write the block, or its lower triangle, along whichever axis is closer in memory."""
     cdef Py_ssize_t i, ahead, skipped, count, offset = block.first_row - block.first_column
+    cdef double started = seconds_now()
     cells += block.first_row * down + block.first_column * across
     if llabs(across) <= llabs(down):
         for i in range(block.rows):
@@ -55,8 +57,10 @@ cdef inline void _write(
                 _copy(cells + i * down, 1, block.values + i * block.stride, 1, count)
             else:
                 _copy(cells + i * down, across, block.values + i * block.stride, 1, count)
-        return
+        return check_if_slow(&started)
     for i in range(block.columns):
+        if i % 64 == 63:
+            check_if_slow(&started)
         # These runs are too short for the processor to see them coming.
         if i + 8 < block.columns:
             for ahead in range(0, block.rows + 7, 8):
@@ -66,6 +70,7 @@ cdef inline void _write(
             cells + i * across + skipped * down, down,
             block.values + i + skipped * block.stride, block.stride, block.rows - skipped,
         )
+    return 0
 
 
 @cython.final

@@ -39,6 +39,11 @@ def test_features_against_scikit_learn(params, normalize):
     assert_close([kernel(X[0], X[1]) for X in (DICTS, vectors)], expected[0, 1])
 
 
+def test_features_in_a_data_frame():
+    frame, kernel = pd.DataFrame({"tense": ["past", "past"], "n": [2, 3]}), dpk.FeatureKernel()
+    assert kernel(frame.iloc[0], frame.iloc[1]) == kernel(frame, frame)[0, 1] == 7
+
+
 def test_a_one_hot_feature_is_not_a_name_with_an_equals_sign():
     assert dpk.FeatureKernel()({"a": "b"}, {"a=b": 1}) == 0
     assert dpk.FeatureKernel()({"a": ["b", "b", "c"]}, {"a": "b"}) == 2

@@ -62,8 +62,8 @@ def test_temporal_relations(tmp_path):
 def test_alignment_on_tempeval(monkeypatch, part):
     timeml, folder = load(monkeypatch, "tempeval", "timeml"), corpus("tempeval3")
     found = [
-        [path.relative_to(folder).with_suffix("").as_posix(), p.sentence, p.event.id]
-        + [*p.event.span, p.time.id, *p.time.span, p.relation or "_"]
+        [path.relative_to(folder).with_suffix("").as_posix(), p.sentence, p.event.id,
+         *p.event.span, p.time.id, *p.time.span, p.relation or "_"]
         for path in (folder / part).rglob("*.tml")
         for p in timeml.read_pairs(path)
     ]  # fmt: skip

@@ -85,6 +85,18 @@ def test_text_between_trees():
     assert read("") == read("\n \n") == []
 
 
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("title", ["2024 set of the best top 10 trees", "At 12:30", "Trees, v2"])
+def test_a_title_does_not_decide_the_format(sample, title):
+    assert read(f"{title}\n{SAMPLES[sample][0]}") == SAMPLES[sample][1]
+
+
+def test_lines_that_resemble_another_format():
+    assert read(f"1 2 3 4 5 6 7 8 9 10\n1 2:3\n{OWL}") == [OWL]
+    assert read(f"1\t{OWL}\ta\tb\tc\td\t3\te\tf\tg\n") == [OWL]
+    assert dpk.read(io.StringIO(word(1, "(a)", 0)))[0].leaves() == ["(a)"]
+
+
 @pytest.mark.parametrize("failed", ["(())", "()", "(ROOT ())", "SENTENCE_SKIPPED_OR_UNPARSABLE"])
 @pytest.mark.parametrize("label", ["", "x\t"])
 def test_a_failed_parse_keeps_its_row(failed, label):

@@ -14,6 +14,7 @@ from dpk._tree import Tree
 Format = Literal["brackets", "conllu", "svmlight", "kelp"]
 FORMATS = ("brackets", "conllu", "svmlight", "kelp")
 
+_STARTS_TREE = re.compile(r'(?:^|[\t>]) *"?\([^\t]*[ ()\n]')
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 
@@ -21,23 +22,19 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-
 def detect_format(source: Source, format: str | None) -> str:
     """Return the format given or, without one, that of the first line of data."""
     check_choice("format", format, (*FORMATS, None))
+    guess = None  # from a line that a title or a parser's scores could also be
     for line in () if format else source.preview():
         line = line.lstrip(" \t")
         if line.startswith(("#", ";", "*x*")):
             continue
-        if re.match(kelp.EXAMPLE_LINE, line):
-            return "kelp"
-        if re.match(svmlight.EXAMPLE_LINE, line) and (
-            "|" in line.partition("(")[0] or "\t(" not in line
-        ):
-            return "svmlight"
-        if conllu.WORD_LINE.match(line) and not re.search(
-            r"\t\([^\t]+\)\s", line.partition("\t_")[0]
-        ):
-            return "conllu"
-        if re.search(r'(?:^|[\t>]) *"?\(', line):
-            break
-    return format or "brackets"
+        for name, reader in ("kelp", kelp), ("svmlight", svmlight), ("conllu", conllu):
+            if reader.SURE_LINE.match(line):
+                return name
+        if _STARTS_TREE.search(line):
+            return "brackets"
+        for name, reader in ("svmlight", svmlight), ("conllu", conllu):
+            guess = guess or (name if reader.LIKELY_LINE.match(line) else None)
+    return format or guess or "brackets"
 
 
 def read_rows(

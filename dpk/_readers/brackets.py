@@ -10,7 +10,7 @@ from dpk._errors import ParseError
 from dpk._readers.source import Row, Source, decode
 from dpk._tree import Tree
 
-_ROW = re.compile(rb'[^\t\n]*(?:\t[^\t\n]*)*?\t *(?:"?\(|%s)' % FAILED_PARSE.encode())
+_ROW = re.compile(rb'[^\n]*?\t *(?:"?\(|%s)' % FAILED_PARSE.encode())
 _CELLS = re.compile(rb"(?!(?:<[^<>\n]*>[ \t]*)+\n)[^\t\n]*\t")
 _TAG = re.compile(rb"<[^<>\n]*>")
 _AFTER_TREE = re.compile(rb"(?: |<[^<>\t\n]*>)*")
@@ -36,6 +36,7 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.columns: list[str] = []  # the views of a labelled file
+        self.kinds = {"tree": 0, "text": 0}  # how many of them each kind has
         self.failed = 0
         self.has_text = False
         self.doubtful: list[int] = []  # lines skipped that may have been meant as rows
@@ -105,7 +106,8 @@ class _Reader:
             cells.pop()
         for cell in cells[len(columns) :]:
             kind = "tree" if isinstance(cell, Tree) or cell in ("", FAILED_PARSE) else "text"
-            columns.append(f"{kind}{sum(name.startswith(kind) for name in columns)}")
+            columns.append(f"{kind}{self.kinds[kind]}")
+            self.kinds[kind] += 1
         views: dict[str, Any] = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
         for name, cell in views.items():
             if isinstance(cell, str) and name.startswith("tree"):

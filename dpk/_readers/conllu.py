@@ -7,8 +7,11 @@ from dpk._dependencies import BadHead, Word
 from dpk._readers.source import Source
 from dpk._tree import NODE_LIMIT, Tree
 
-# Loose enough to catch a word's line whose tabs became spaces, so as to say so.
-WORD_LINE = re.compile(r"\s*\d+(?:[-.]\d+)?(?:(?:\t[^\t]*){9}|(?:\s+\S+){5}\s+(?:\d+|_)\s+\S+)")
+SURE_LINE = re.compile(
+    r"\d+(?:[-.]\d+)?(?:\t[^\t]*){4}\t(?:_|[^\t=]*=[^\t]*)\t(?:\d+|_)(?:\t[^\t]*){3}"
+)
+# Loose enough to catch a first word whose tabs became spaces, so as to say so.
+LIKELY_LINE = re.compile(r"1(?:-\d+)?(?:\s+\S+){9}")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 
 
@@ -23,7 +26,7 @@ def _sentences(source: Source) -> Iterator[tuple[list[Word], list[int]]]:
             continue
         fields = text.split("\t")
         if len(fields) != 10 or not (words or text[0].isdecimal()):
-            if words or WORD_LINE.match(text) or (text[0].isdecimal() and len(fields) > 1):
+            if words or LIKELY_LINE.match(text) or (text[0].isdecimal() and len(fields) > 1):
                 advice = "; use tabs, not spaces" if len(text.split()) >= 10 > len(fields) else ""
                 cause = f"expected 10 tab-separated columns, got {len(fields)}{advice}"
                 raise source.error(cause, line)

@@ -8,7 +8,7 @@ from dpk._readers.examples import read_features, read_lines, read_number, read_t
 from dpk._readers.source import Row, Source, decode
 
 # Only what SVM-Light-TK's format cannot have.
-EXAMPLE_LINE = r"[^(\n]*?\|B(?:[A-Z]+:[^|\n]*|S|DV)\|"
+SURE_LINE = re.compile(r"[^(\n]*?\|B(?:[A-Z]+:[^|\n]*|S|DV)\|")
 _OPENER = re.compile(rb"\|B([A-Z]+)(?::([^|\n]*))?\|")
 _IS_EXAMPLE = re.compile(rb"(?!#[ \t#])[^\n]*?" + _OPENER.pattern)
 _LABEL_END = re.compile(rb"\|B|\(\(|\n")

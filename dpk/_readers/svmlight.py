@@ -7,8 +7,11 @@ from typing import Any
 from dpk._readers.examples import read_features, read_lines, read_tree
 from dpk._readers.source import Row, Source
 
-EXAMPLE_LINE = r"[^\s#|(][^\s|(]*(?:[ \t]*\|(?:BT|ET|BV)\||[ \t]+(?:qid|\d+):[-+.\d]+\s)"
-_IS_EXAMPLE = re.compile(EXAMPLE_LINE.encode() + rb"|[-+]?[.\d]+[ \t]*\n|[^#\n]*\|BT\|")
+SURE_LINE = re.compile(r"[^(\n]*?\|(?:BT|ET|BV)\|")
+LIKELY_LINE = re.compile(r"[-+]?[.\d]+[ \t]+(?:qid|\d+):[-+.\deE]+\s")
+_IS_EXAMPLE = re.compile(
+    rf"(?!#){SURE_LINE.pattern}|{LIKELY_LINE.pattern}|[-+]?[.\d]+[ \t]*\n".encode()
+)
 _TARGET_END = re.compile(rb"[ \t|(\n]")
 _VECTOR_END = re.compile(rb"[|#(\n]")
 _BT, _ET, _BV, _EV = (re.compile(rb"\|%s\|" % name) for name in (b"BT", b"ET", b"BV", b"EV"))
