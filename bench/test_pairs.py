@@ -48,10 +48,11 @@ def test_kernel_on_strings(timed, pairs):
     timed("a pair", lambda: loop(dpk.kernel, strings), len(pairs), rounds=20)
 
 
-def test_kernel_in_matrix_order(timed, treebank, scaled):
+@pytest.mark.parametrize("name", ["kernel", *KERNELS])
+def test_in_matrix_order(timed, treebank, scaled, name):
     trees = treebank[: scaled(1000)]
     ordered = [(a, b) for i, a in enumerate(trees) for b in trees[: i + 1]]
-    timed("a pair", lambda: loop(dpk.kernel, ordered), len(ordered))
+    timed("a pair", lambda: loop(KERNELS.get(name, dpk.kernel), ordered), len(ordered))
 
 
 def test_kernel_among_all_trees(timed, treebank, scaled):
