@@ -50,9 +50,9 @@ cdef class Workspace:
     cdef Stamps marks          # by key, what the larger tree of a pair has under it
     cdef vector[Hit] hits
     cdef vector[double] cells  # sums over children, by row and target; all 0 between walks
-    cdef Stamps chain_times    # PTK: which child last ended a subsequence at each target
-    cdef uint32_t chain_floor
-    cdef double* chains        # PTK: the weights of those subsequences
+    cdef Stamps owners         # PTK: the walking parent that last used each row, then each chain
+    cdef uint32_t owner_floor
+    cdef double* chains        # PTK: the weights of subsequences, by row and target
     cdef size_t chain_capacity
     cdef size_t lengths        # PTK: how many lengths of subsequence are held apart
     cdef size_t work

@@ -18,7 +18,7 @@ from libc.stdint cimport UINT32_MAX, int64_t
 from libc.stdlib cimport free, malloc
 
 from dpk._containers cimport claim
-from dpk._numbers cimport lift, narrow, number, only_if, plus, times
+from dpk._numbers cimport inverse, lift, narrow, number, only_if, plus, times
 from dpk._plans cimport IS_LAST_CHILD, IS_WORD
 from dpk._processor cimport prefetch
 from dpk._watch cimport tick
@@ -83,68 +83,58 @@ cdef inline number _power(const number* _kind, const Rule* rule, uint32_t expone
 
 cdef struct Chains:
     # PTK's state for the children of one walking parent. A target's chain is the weight of the
-    # subsequences that end at it and at a child already visited.
+    # subsequences that end at it and at a child already visited. Each is held over lam ** (that
+    # child's position), so that one factor fades them all.
     void* weights       # by target, then by length
-    uint32_t* times     # by target: the last child to end a subsequence there; and, at a first
-    #                     child, the last to start one among its siblings. Other times are stale.
-    uint32_t now        # the time of the child being visited
+    uint32_t* owners    # by target: the walking parent that last wrote there
+    uint32_t owner
     uint32_t reached    # the target up to which `reach` is summed
     size_t lengths
 
 
+cdef inline void _start_subsequences(
+    Chains* chains, const Node* other, number weight
+) noexcept nogil:
+    cdef number* weights = <number*>chains.weights + other.sibling * chains.lengths
+    cdef size_t length
+    for length in range(chains.lengths):
+        weights[length] = lift(&weight, 0) if length else weight
+    chains.owners[other.sibling] = chains.owner
+
+
 cdef inline number _extend_subsequences(
-    const rule_t* _tag, const Rule* rule, Chains* chains, number* reach, uint32_t earlier_children,
-    const Node* other, number common,
+    const rule_t* _tag, Chains* chains, number* reach, const Node* other, number common,
+    number lam, number fade, number boost,
 ) noexcept nogil:
     """PTK: return the weight of all pairs of child subsequences that end at these two children.
 
     `reach` sums the chains to the left, and carries over from one sibling to the next, so a pair
     of parents costs rho^2. A cap needs a chain for each length: Moschitti's rho^3 recursion.
     """
-    cdef number lam = lift(reach, rule.weights.lam)
-    cdef number earlier, fade, ending = common, total = common
-    cdef number* weights
-    cdef uint32_t gap, target = chains.reached
-    cdef size_t length
-    if target <= other.sibling - other.position:
-        target = other.sibling - other.position
+    cdef number earlier, longer, ending = common, total = common
+    cdef number* weights = <number*>chains.weights
+    cdef size_t length, target = chains.reached, last = other.sibling
+    if last - target >= other.position:
+        target = last - other.position
         for length in range(chains.lengths):
             reach[length] = lift(reach, 0)
-    while True:
-        weights = <number*>chains.weights + target * chains.lengths
-        gap = chains.now - chains.times[2 * <size_t>target] - 1
-        fade = _power(reach, rule, gap if gap < earlier_children else 0)
-        if target == other.sibling:
-            break
+    while target < last:
         for length in range(chains.lengths):
-            earlier = only_if(gap < earlier_children, times(weights[length], fade))
+            earlier = only_if(
+                chains.owners[target] == chains.owner, weights[target * chains.lengths + length]
+            )
             reach[length] = plus(times(reach[length], lam), earlier)
         target += 1
+    weights += last * chains.lengths
     for length in range(chains.lengths):
-        earlier = only_if(gap < earlier_children, times(weights[length], fade))
-        total = plus(total, times(common, reach[length]))
-        weights[length] = plus(times(earlier, lam), total if rule_t is Partial else ending)
-        ending = times(common, reach[length])
+        earlier = only_if(chains.owners[last] == chains.owner, weights[length])
+        longer = times(common, times(fade, reach[length]))
+        total = plus(total, longer)
+        weights[length] = plus(earlier, times(boost, total if rule_t is Partial else ending))
+        ending = longer
         reach[length] = plus(times(reach[length], lam), earlier)
-    chains.times[2 * <size_t>target], chains.reached = chains.now, target + 1
+    chains.owners[last], chains.reached = chains.owner, other.sibling + 1
     return total
-
-
-cdef inline number _end_subsequences(
-    const rule_t* tag, const Rule* rule, Chains* chains, number* reach, const Node* node,
-    const Node* other, number common,
-) noexcept nogil:
-    cdef uint32_t* started = &chains.times[2 * <size_t>(other.sibling - other.position) + 1]
-    cdef number* weights = <number*>chains.weights + other.sibling * chains.lengths
-    cdef size_t length
-    if node.position and chains.now - started[0] <= node.position:
-        return _extend_subsequences(tag, rule, chains, reach, node.position, other, common)
-    # The usual case: these are the first children of their parents to match.
-    if not node.traits & IS_LAST_CHILD:
-        for length in range(chains.lengths):
-            weights[length] = lift(reach, 0) if length else common
-        chains.times[2 * <size_t>other.sibling] = started[0] = chains.now
-    return common
 
 
 cdef inline int _walk(
@@ -155,17 +145,18 @@ cdef inline int _walk(
     cdef number lam = lift(sums, rule.weights.lam), mu = lift(sums, rule.weights.mu)
     cdef number lam_squared = times(lam, lam)
     cdef number of_words = times(times(mu, lam_squared), lift(sums, rule.weights.terminal_factor))
-    cdef number below, common, credit, subtotal, only_reach = zero
+    cdef number below, common, credit, subtotal, fade, boost, only_reach = zero
     cdef number* cells = <number*>space.cells.data()
     cdef number* own
     cdef number* above
     cdef number* reach = &only_reach
     cdef const Hit* hits = space.hits.data()
     cdef const Node* other
-    cdef Node node
+    cdef Node node, target
     cdef Chains chains
+    cdef uint32_t* row_owners = space.owners.values.data()
     cdef size_t hit, row, visits
-    cdef bint feeds_parents
+    cdef bint feeds_parents, extends
     if rule_t is Partial:
         chains.lengths = 1
     elif rule_t is CappedPartial:
@@ -180,42 +171,54 @@ cdef inline int _walk(
             node.parent_key = UINT32_MAX
         if rule_t is Partial or rule_t is CappedPartial:
             chains.weights = <number*>space.chains + row * chains.lengths
-            chains.times = space.chain_times.values.data() + 2 * row
-            chains.now, chains.reached = space.chain_floor + 1 + node.sibling, 0
+            chains.owners = row_owners + walker.row_count + row
+            chains.owner, chains.reached = space.owner_floor + 1 + node.sibling - node.position, 0
+            # Only a match of an earlier sibling can have left a subsequence to extend.
+            extends = row_owners[node.parent_row] == chains.owner
+            row_owners[node.parent_row] = chains.owner
+            fade = _power(sums, rule, node.position - extends)
+            boost = inverse(_power(sums, rule, node.position))
         subtotal = zero
         while True:
+            target = other[0]    # read whole before any store, which later loads would wait for
             # The parents' cell is read, and so cleared, only if they match in their turn.
-            feeds_parents = other.parent_key == node.parent_key
+            feeds_parents = target.parent_key == node.parent_key
             if rule_t is Identical:
                 credit = common = _power(sums, rule, node.position)
             else:
                 below, own[0] = own[0], zero
             if rule_t is Descending:
                 credit = common = plus(one, times(lam, below))
-                above[other.parent] = plus(above[other.parent], only_if(feeds_parents, common))
+                above[target.parent] = plus(above[target.parent], only_if(feeds_parents, common))
             elif rule_t is Subset:
                 # A cell holds the product of (1 + C), less 1, so that it starts at 0.
                 credit = common = times(lam, plus(one, below))
-                if feeds_parents and other.position == node.position and not node.traits & IS_WORD:
-                    below = above[other.parent]
-                    above[other.parent] = plus(below, times(common, plus(one, below)))
+                if feeds_parents and target.position == node.position and not node.traits & IS_WORD:
+                    below = above[target.parent]
+                    above[target.parent] = plus(below, times(common, plus(one, below)))
             elif rule_t is Partial or rule_t is CappedPartial:
                 common = times(mu, plus(lam_squared, below))
-                if (node.traits | other.traits) & IS_WORD:
+                if (node.traits | target.traits) & IS_WORD:
                     common = of_words
-                credit = _end_subsequences(tag, rule, &chains, reach, &node, other, common)
-                above[other.parent] = plus(above[other.parent], only_if(feeds_parents, credit))
+                credit = common
+                if extends:
+                    credit = _extend_subsequences(
+                        tag, &chains, reach, &target, common, lam, fade, boost
+                    )
+                elif not node.traits & IS_LAST_CHILD:
+                    _start_subsequences(&chains, &target, times(boost, common))
+                above[target.parent] = plus(above[target.parent], only_if(feeds_parents, credit))
 
             if result_t is OneSum:
                 subtotal = plus(subtotal, credit)
             elif result_t is SumPerTree:
-                sums[other.origin] = plus(sums[other.origin], credit)
+                sums[target.origin] = plus(sums[target.origin], credit)
             elif number is Wide:
                 if not (rule_t is Descending and node.traits & IS_WORD):
-                    result.cells[node.origin * targets.size + other.origin] = narrow(
+                    result.cells[node.origin * targets.size + target.origin] = narrow(
                         times(common, result.scale)
                     )
-            if other.ends_group:
+            if target.ends_group:
                 break
             other, own = other + 1, own + 1
         if result_t is OneSum:
@@ -298,7 +301,7 @@ cdef int begin_walk(
         space.lengths = 1
         if rule.weights.max_subsequence:
             space.lengths = min(rule.weights.max_subsequence - 1, walker.width, targets.width)
-        space.chain_floor = claim(&space.chain_times, 2 * cells, walker.size)
+        space.owner_floor = claim(&space.owners, walker.row_count + cells, walker.size)
         if space.chain_capacity <= (cells + 1) * space.lengths * doubles:
             _grow_chains(space, (cells + 1) * space.lengths * doubles + 1)
     return 0

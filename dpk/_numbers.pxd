@@ -1,8 +1,9 @@
 # Arithmetic for both doubles and Wide numbers, so that each rule is written once.
 # Every number is at least 0.
 
-from libc.math cimport frexp, ldexp, sqrt
+from libc.math cimport NAN, frexp, ldexp, sqrt
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 
 cdef struct Wide:
@@ -69,9 +70,22 @@ cdef inline number plus(number a, number b) noexcept nogil:
 
 cdef inline number only_if(bint condition, number value) noexcept nogil:
     """Return the value or 0, without a branch to mispredict."""
-    cdef number choices[2]
-    choices[0], choices[1] = lift(&value, 0), value
-    return choices[condition]
+    cdef int64_t bits
+    if number is double:
+        memcpy(&bits, &value, sizeof(double))
+        bits &= -<int64_t>condition
+        memcpy(&value, &bits, sizeof(double))
+        return value
+    else:
+        return value if condition else widen(0)
+
+
+cdef inline number inverse(number value) noexcept nogil:
+    """Return 1 / value. What could later underflow unnoticed is NaN, to have the pair redone."""
+    if number is double:
+        return 1 / value if value < 1e100 else NAN
+    else:
+        return _rescaled(1 / value.fraction, -value.scale) if value.fraction else value
 
 
 cdef inline Wide inverse_root(Wide value) noexcept nogil:

@@ -18,6 +18,7 @@ cdef enum:
     TILE_TREES = 256
     TILE_NODES = 16384    # so that the rows of the table stay in the cache
     BLOCK_ROWS = 32
+    RANKS = 5             # positions among siblings that are sorted apart
 
 
 cdef struct Count:
@@ -74,34 +75,60 @@ cdef int _make_room(Tile* tile, Plan** plans) except -1 nogil:
     return 0
 
 
-cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
-    """Merge the trees' plans, last first, so that each slot ends at the start of its list."""
-    cdef vector[uint32_t] moved
-    cdef size_t tree, siblings = tile.targets.size
-    cdef uint32_t i, old, size, place
+cdef struct Move:
+    Slot* slot            # of the node's key
+    uint32_t rank
+    uint32_t place
+
+
+cdef int _place(Tile* tile, Plan** plans, vector[Move]& moves) except -1 nogil:
+    """Fill the lists from their ends, so that each slot comes to point at the start of its list.
+
+    A group's nodes go by falling position, which makes the walk's branches predictable. From
+    RANKS on they keep their order, since PTK carries its sums along a wide node's children.
+    """
+    cdef size_t tree, move = moves.size()
+    cdef uint32_t i, node, rank
     cdef const Plan* plan
     cdef Slot* slot
-    cdef Node* node
-    _make_room(tile, plans)
     for tree in reversed(range(tile.tree_count)):
         plan = plans[tree]
-        siblings -= plan.size
-        moved.resize(plan.node_count)
+        move -= plan.node_count
         for i in range(plan.head.key_count):
             slot = find(&tile.places, plan.head.keys[i])
-            size = 1 if i < plan.level_ends[1] else _group_size(plan, i)
-            slot.value -= size
             if i < plan.level_ends[1]:
+                slot.value -= 1
                 tile.counts[slot.value - 1] = Count(<uint32_t>tree, plan.values[i])
-            else:
-                for place in range(size):
-                    moved[plan.values[i] - 1 + place] = slot.value - 1 + place
-        for old in range(plan.node_count):
-            node = &tile.nodes[moved[old]]
-            node[0] = plan.nodes[old]
-            node.parent, node.origin = moved[node.parent], <uint32_t>tree
-            node.sibling += <uint32_t>siblings
+                continue
+            for node in range(plan.values[i] - 1, plan.values[i] - 1 + _group_size(plan, i)):
+                moves[move + node] = Move(slot, min(plan.nodes[node].position, RANKS), 0)
+    for rank in range(RANKS + 1):
+        for move in reversed(range(moves.size())):
+            if moves[move].rank == rank:
+                moves[move].slot.value -= 1
+                moves[move].place = moves[move].slot.value - 1
+    return 0
+
+
+cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
+    cdef vector[Move] moves
+    cdef size_t tree
+    cdef uint32_t i, place, siblings = 0
+    cdef const Plan* plan
+    cdef Node* node
+    _make_room(tile, plans)
+    moves.resize(tile.nodes.size())
+    _place(tile, plans, moves)
+    cdef const Move* moved = moves.data()
+    for tree in range(tile.tree_count):
+        plan = plans[tree]
+        for i in range(plan.node_count):
+            node = &tile.nodes[moved[i].place]
+            node[0] = plan.nodes[i]
+            node.parent, node.origin = moved[node.parent].place, <uint32_t>tree
+            node.sibling += siblings
             node.ends_group = False
+        moved, siblings = moved + plan.node_count, siblings + plan.size
     for tree in range(tile.tree_count):
         plan = plans[tree]
         for i in range(plan.level_ends[1], plan.head.key_count):

@@ -1,5 +1,6 @@
 """One pair at a time: published values, the peers' values and the textbook definitions."""
 
+import itertools
 import json
 import math
 import pickle
@@ -180,6 +181,30 @@ def test_a_node_with_2000_children():
         weight = child * (1 + ending)
         ending, total = ending * 0.16 + weight, total + weight
     assert_close(dpk.PartialTreeKernel()(words, words), 0.4 * (0.16 + total) + n * child, 1e-9)
+
+
+@pytest.mark.parametrize(("lam", "width"), [(0.5, 12), (2.0**-40, 40), (0.5, 1100), (8.0, 130)])
+def test_ptk_with_long_gaps_against_exact_fractions(lam, width):
+    def exact(xs, ys, lam):
+        ending = {}
+        for (i, x), (j, y) in itertools.product(enumerate(xs), enumerate(ys)):
+            if x == y:
+                before = [(a, b) for a, b in ending if a < i and b < j]
+                longer = sum(ending[a, b] * lam ** (i - a + j - b - 2) for a, b in before)
+                ending[i, j] = lam**2 * (1 + longer)
+        return float(lam**2 + sum(ending.values()) + len(ending) * lam**2)
+
+    rng = random.Random(width)
+    xs = [f"x{i}" for i in range(width)]
+    for place in *rng.sample(range(width), 5), 0, width - 2, width - 1:
+        xs[place] = rng.choice("ab")
+    rows = [rng.choices("abc", k=length) for length in range(1, 11)]
+    X, Y = [dpk.Tree("S", xs)] * 10, [dpk.Tree("S", ys) for ys in rows]
+    kernel = dpk.PartialTreeKernel(lam=lam, mu=1)
+    expected = [[exact(xs, ys, Fraction(lam)) for ys in rows]] * 10
+    for route in kernel.gram, lambda X, Y: pairwise(kernel, X, Y):
+        assert_close(route(X, Y), expected)
+        assert_close(route(Y, X).T, expected)
 
 
 @pytest.mark.parametrize("cap", [None, 3, 700])
