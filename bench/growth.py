@@ -41,9 +41,11 @@ def linear_svm(trees, _):
 
 def gram(trees, _):
     before = peak_megabytes()
-    took, matrix = seconds(lambda: KERNELS["dpk"].gram(trees, n_threads=1))
+    # Twice, since a virtual machine is slow to hand out memory for the first time.
+    runs = (seconds(lambda: KERNELS["dpk"].gram(trees, n_threads=1).nbytes) for _ in range(2))
+    took, size = min(runs)
     grown = peak_megabytes() - before
-    return f"{took:.3f} s, {grown:,.0f} MB for {matrix.nbytes / 1e6:,.0f} of output"
+    return f"{took:.3f} s, {grown:,.0f} MB for {size / 1e6:,.0f} of output"
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.metrics.pairwise import linear_kernel
 
@@ -35,7 +35,7 @@ def test_gram(timed, trees, name, threads):
         f"{name} matrix",
         lambda: KERNELS[name].gram(trees, n_threads=threads).shape,
         triangle(len(trees)),
-        rounds=2 if name == "ptk" else 7,
+        rounds=4 if name == "ptk" else 9,
     )
 
 
@@ -123,14 +123,15 @@ def test_composite(timed, trees, route):
     timed("composite", calls[route], triangle(len(rows)), baseline=route == "parts")
 
 
-@pytest.mark.parametrize("route", ["one thread", "two workers"])
+@pytest.mark.parametrize("route", ["one thread", "two workers", "two workers, gathered"])
 def test_dask(timed, treebank, large_only, route):
     kernel, pairs = KERNELS["ptk"], triangle(len(treebank))
     if route == "one thread":
         timed("dask", lambda: kernel.gram(treebank, n_threads=1).shape, pairs, 1, baseline=True)
         return
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    finish = (
+        (lambda K: wait(K.persist())) if route == "two workers" else (lambda K: len(K.compute()))
+    )
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster):
-        timed(
-            "dask", lambda: dpk.distributed.gram(treebank, None, kernel).compute().shape, pairs, 1
-        )
+        timed("dask", lambda: finish(dpk.distributed.gram(treebank, None, kernel)), pairs, 1)
