@@ -7,7 +7,7 @@ on arithmetic, so wider vectors than the baseline's do not pay.
 
 cimport cython
 from libc.math cimport INFINITY, log, sqrt
-from libc.stdint cimport SIZE_MAX, UINT16_MAX, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport SIZE_MAX, UINT16_MAX, int64_t, uint16_t, uint32_t, uint64_t
 from libcpp.algorithm cimport is_sorted, sort
 from libcpp.vector cimport vector
 
@@ -50,11 +50,6 @@ cdef struct Scatter:
     const Posting* next
     const Posting* stop
     double weight
-
-
-cdef struct Counted:
-    uint32_t path
-    uint32_t count
 
 
 cdef struct Common:
@@ -175,8 +170,9 @@ cdef class PathScorer:
     cdef vector[Common] common
     cdef vector[uint16_t] panel         # two trees' counts in each element
     cdef vector[Posting] heavy
-    cdef vector[size_t] own_starts      # if square: each tree's paths that another has too
-    cdef vector[Counted] own_paths
+    # If square: each tree's paths that another has too.
+    cdef const uint32_t[:] own_counts, own_paths
+    cdef const int64_t[::1] own_starts
 
     def __cinit__(self, Measure measure not None, list trees not None, bint square):
         self.measure, self.size = measure, len(trees)
@@ -184,12 +180,12 @@ cdef class PathScorer:
         self.numbering = Numbering(
             trees, measure.settings.rule.weights.lam, min_trees=1 + square, keeps_tails=not square
         )
-        if not square:
+        if square:
+            self.own_counts, self.own_paths, self.own_starts = self.numbering.counts()
+        else:
             self.lookup = Lookup.of_numbering(self.numbering)
         with nogil:
             self._fill_panel()
-            if square:
-                self._list_own_paths()
 
     cdef int _fill_panel(self) except -1 nogil:
         cdef size_t path, i, work = 0, enough = max(<size_t>8, self.size // COMMON)
@@ -222,25 +218,6 @@ cdef class PathScorer:
                     row.highest = max(row.highest, posting.count)
             row.heavy_stop = self.heavy.size()
             tick(&work, self.size)
-        return 0
-
-    cdef int _list_own_paths(self) except -1 nogil:
-        cdef size_t path, i, work = 0
-        cdef Posting posting
-        self.own_starts.resize(self.size + 2)
-        self.own_paths.resize(self.numbering.postings.size())
-        for i in range(self.numbering.postings.size()):
-            self.own_starts[self.numbering.postings[i].tree + 2] += 1
-        for i in range(self.size):
-            self.own_starts[i + 2] += self.own_starts[i + 1]
-        for path in range(self.panel_rows.size()):
-            for i in range(self.numbering.starts[path], self.numbering.starts[path + 1]):
-                posting = self.numbering.postings[i]
-                self.own_paths[self.own_starts[posting.tree + 1]] = Counted(
-                    <uint32_t>path, posting.count
-                )
-                self.own_starts[posting.tree + 1] += 1
-            tick(&work, 10 * (self.numbering.starts[path + 1] - self.numbering.starts[path]))
         return 0
 
     cdef int _compile(
@@ -346,7 +323,7 @@ cdef class PathScorer:
         cdef vector[double] values
         cdef IdMap places
         cdef RowJob job
-        cdef size_t i, j, rows, done = 0, work = 0
+        cdef size_t i, j, row, rows, done = 0, work = 0
         cdef size_t stride = min(<size_t>STRIDE, 2 * self.lanes + 8)
         queries.resize(min(<size_t>BLOCK_ROWS, trees.size()))
         values.resize(queries.size() * stride)
@@ -355,10 +332,9 @@ cdef class PathScorer:
             for i in range(rows):
                 if own:
                     terms.clear()
-                    for j in range(
-                        self.own_starts[start + done + i], self.own_starts[start + done + i + 1]
-                    ):
-                        terms.push_back(Term(self.own_paths[j].path, self.own_paths[j].count, 0))
+                    row = start + done + i
+                    for j in range(<size_t>self.own_starts[row], <size_t>self.own_starts[row + 1]):
+                        terms.push_back(Term(self.own_paths[j], self.own_counts[j], 0))
                 else:
                     self.lookup.match(trees[done + i], terms, &places, &work)
                 self._compile(terms, factors, &queries[i])

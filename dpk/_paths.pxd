@@ -57,12 +57,11 @@ cdef class Numbering:
     # Of all paths, numbered or not.
     cdef readonly double entry_count
     cdef readonly double label_count
-    cdef size_t work
 
     cdef int _link(
-        self, vector[const Flat*]& trees, size_t nodes, vector[Occurrence]& found
+        self, vector[const Flat*]& trees, vector[Occurrence]& found, vector[Occurrence]& spare
     ) except -1 nogil
-    cdef int _refine(self, vector[Occurrence]& found) except -1 nogil
+    cdef int _refine(self, vector[Occurrence]& found, vector[Occurrence]& spare) except -1 nogil
     cdef int64_t _record(
         self, const Occurrence* group, size_t size, uint32_t shorter, uint32_t top, uint32_t nodes
     ) except -2 nogil

@@ -12,7 +12,7 @@ from libcpp.algorithm cimport sort
 from dpk._containers cimport Slot, find, insert, reset
 from dpk._symbols cimport LABELS
 from dpk._tree cimport Tree
-from dpk._watch cimport tick
+from dpk._watch cimport check_if_slow, seconds_now, tick
 
 import numpy as np
 
@@ -54,9 +54,9 @@ cdef class Numbering:
         max_length=None,
     ):
         cdef vector[const Flat*] flats
-        cdef vector[Occurrence] found
-        cdef size_t nodes
-        nodes, _paths, depth = measure(trees)
+        cdef vector[Occurrence] found, spare
+        cdef size_t nodes, paths
+        nodes, paths, depth = measure(trees)
         if nodes >= INT32_MAX:
             raise ValueError(f"a corpus may have at most {INT32_MAX:,} nodes")
         self.trees, self.min_trees, self.keeps_tails = trees, min_trees, keeps_tails
@@ -71,12 +71,17 @@ cdef class Numbering:
         self.shorter, self.tops, self.levels, self.starts = [0], [0], [0], [0, 0]
         self.tails.resize(keeps_tails)
         self.spellings.reserve(min(nodes, 2 * LABELS.symbols.size()) + 1)
+        # Filling or moving a gigabyte in one call would keep Ctrl-C waiting.
+        self.postings.reserve(min(paths + nodes, 8 * nodes))
+        self.links.reserve(nodes + 1)
+        found.reserve(nodes)
+        spare.reserve(nodes)
         with nogil:
-            self._link(flats, nodes, found)
-            self._refine(found)
+            self._link(flats, found, spare)
+            self._refine(found, spare)
 
     cdef int _link(
-        self, vector[const Flat*]& trees, size_t nodes, vector[Occurrence]& found
+        self, vector[const Flat*]& trees, vector[Occurrence]& found, vector[Occurrence]& spare
     ) except -1 nogil:
         cdef IdMap symbols
         cdef Slot* slot
@@ -84,12 +89,16 @@ cdef class Numbering:
         cdef Occurrence* at
         cdef int32_t node, parent
         cdef uint32_t number, first = 1
+        cdef size_t work = 0
         reset(&symbols, self.spellings.capacity())
         self.spellings.push_back(0)
-        self.links.resize(nodes + 1)
-        found.resize(nodes)
+        self.links.resize(1)
         for number in range(trees.size()):
-            tree, at = trees[number], found.data() + first - 1
+            tree = trees[number]
+            self.links.resize(first + tree.size)
+            found.resize(first + tree.size - 1)
+            spare.resize(found.size())
+            at = found.data() + first - 1
             for node in range(tree.size):
                 slot = insert(&symbols, _spelling(tree, node))
                 if not slot.value:
@@ -101,26 +110,23 @@ cdef class Numbering:
                     self.links[first + node], number, at[parent].nodes + 1 if node else 1
                 )
             first += tree.size
-            tick(&self.work, 10 * tree.size)
+            tick(&work, 10 * tree.size)
         return 0
 
-    cdef int _refine(self, vector[Occurrence]& found) except -1 nogil:
-        cdef vector[Occurrence] spare
+    cdef int _refine(self, vector[Occurrence]& found, vector[Occurrence]& spare) except -1 nogil:
         cdef vector[Group] groups, finer
         cdef vector[uint32_t] place_array, seen_array
         cdef Occurrence* source = found.data()
-        cdef Occurrence* target
+        cdef Occurrence* target = spare.data()
         cdef const Link* links = self.links.data()
         cdef Group group
-        cdef size_t number, i, seen_count, start, stop
+        cdef size_t number, i, seen_count, start, stop, work = 0
         cdef uint32_t symbol, nodes
         cdef int64_t path
-        spare.resize(found.size())
         place_array.resize(self.spellings.size())
         seen_array.resize(self.spellings.size() + 1)
         cdef uint32_t* places = place_array.data()
         cdef uint32_t* seen = seen_array.data()
-        target = spare.data()
         groups.push_back(Group(0, found.size(), 0))
         for nodes in range(1, self.max_level + 1):
             for number in range(groups.size()):
@@ -139,6 +145,7 @@ cdef class Numbering:
                         links[source[i].next.parent], source[i].tree, source[i].nodes
                     )
                     places[symbol] += 1
+                    tick(&work, 10)
                 start = group.start
                 for i in range(seen_count):
                     stop, places[seen[i]] = places[seen[i]], 0
@@ -148,8 +155,8 @@ cdef class Numbering:
                         )
                         if path >= 0:
                             finer.push_back(Group(start, stop, <uint32_t>path))
+                    tick(&work, 10 * (stop - start))
                     start = stop
-                tick(&self.work, 10 * (group.stop - group.start))
             groups.swap(finer)
             finer.clear()
             source, target = target, source
@@ -198,10 +205,30 @@ cdef class Numbering:
         return _array(self.self_kernels.data(), 2 * self.self_kernels.size(), np.float64)[::2]
 
     def counts(self):
-        """Return the paths' counts by tree, as the three arrays of a CSC matrix."""
-        postings = _array(self.postings.data(), 2 * self.postings.size(), np.uint32)
-        starts = _array(self.starts.data(), self.starts.size(), np.int64)
-        return postings[1::2], postings[::2], starts
+        """Return the counts by tree and path, as the three arrays of a CSR matrix."""
+        cdef size_t path, i, work = 0, trees = self.self_kernels.size()
+        cdef Posting posting
+        cdef double since = seconds_now()
+        entry_array = np.empty((self.postings.size(), 2), np.uint32)
+        start_array = np.zeros(trees + 2, np.int64)
+        cdef uint32_t[:, ::1] entries = entry_array
+        cdef int64_t[::1] starts = start_array
+        cdef int64_t place
+        with nogil:
+            for i in range(self.postings.size()):
+                starts[self.postings[i].tree + 2] += 1
+                tick(&work, 2)
+            for i in range(trees):
+                starts[i + 2] += starts[i + 1]
+            for path in range(self.shorter.size()):
+                for i in range(<size_t>self.starts[path], <size_t>self.starts[path + 1]):
+                    posting = self.postings[i]
+                    place = starts[posting.tree + 1]
+                    starts[posting.tree + 1] += 1
+                    entries[place, 0], entries[place, 1] = posting.count, <uint32_t>path
+                    if i % 4096 == 0:
+                        check_if_slow(&since)
+        return entry_array[:, 0], entry_array[:, 1], start_array[:trees + 1]
 
     def describe(self):
         """Return the symbols' labels, and for each path its shorter path, top symbol and level."""
@@ -301,11 +328,8 @@ cdef class Lookup:
             tick(work, 20 * level + 20)
         return 0
 
-    def counts(self, list trees not None, const int64_t[::1] columns not None):
-        """Return the trees' counts as the three arrays of a CSR matrix.
-
-        `columns` has each path's column, ascending, or -1 to leave it out.
-        """
+    def counts(self, list trees not None):
+        """Return the counts by tree and path, as the three arrays of a CSR matrix."""
         cdef vector[Term] terms
         cdef vector[uint64_t] entries
         cdef uint64_t entry
@@ -314,14 +338,11 @@ cdef class Lookup:
         cdef vector[int64_t] starts = [0]
         cdef IdMap places
         cdef size_t work = 0
-        if <size_t>columns.shape[0] != self.path_count:
-            raise ValueError("expected a column for each path")
         for tree in trees:
             self.match(&(<Tree?>tree).flat, terms, &places, &work)
             entries.clear()
             for term in terms:
-                if columns[term.path] >= 0:
-                    entries.push_back(<uint64_t>columns[term.path] << 32 | term.count)
+                entries.push_back(<uint64_t>term.path << 32 | term.count)
             sort(entries.begin(), entries.end())
             for entry in entries:
                 paths.push_back(entry >> 32)

@@ -69,19 +69,13 @@ class Vocabulary:
         return Vocabulary, (self.labels, self.shorter, self.tops, self.levels)
 
     @cached_property
-    def column_levels(self) -> NDArray[np.uint16]:
-        """The levels of the true paths, which are the columns of a feature matrix."""
-        return self.levels[self.levels > 0]
+    def columns(self) -> NDArray[np.int32]:
+        """Each path's column in a feature matrix. An entry of level 0 repeats the one before."""
+        return np.cumsum(self.levels > 0, dtype=np.int32) - 1
 
     @cached_property
-    def _lookup(self) -> tuple[Lookup, NDArray[np.int64]]:
-        columns = np.where(self.levels > 0, np.cumsum(self.levels > 0, dtype=np.int64) - 1, -1)
-        return Lookup.of_description(self.labels, self.shorter, self.tops, self.levels), columns
-
-    def count_in(self, trees: list[Tree]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        """Return the columns' counts in these trees, as the three arrays of a CSR matrix."""
-        lookup, columns = self._lookup
-        return lookup.counts(trees, columns)
+    def lookup(self) -> Lookup:
+        return Lookup.of_description(self.labels, self.shorter, self.tops, self.levels)
 
     def names(self) -> list[str]:
         """Return a name for every entry, such as ``NP > NN > "cat"``."""
@@ -103,9 +97,9 @@ def count_paths(trees: list[Tree]) -> tuple[list[str], NDArray[np.int64], NDArra
     check_path_count(trees, named=True)
     numbering = Numbering(trees, 1.0)
     vocabulary = Vocabulary(*numbering.describe())
-    values, owners, starts = numbering.counts()
-    counts = np.zeros((len(starts) - 1, len(trees)), dtype=np.int64)
-    counts[np.repeat(np.arange(len(counts)), np.diff(starts)), owners] = values
+    values, entries, starts = numbering.counts()
+    counts = np.zeros((len(vocabulary.levels), len(trees)), dtype=np.int64)
+    counts[entries, np.repeat(np.arange(len(trees)), np.diff(starts))] = values
     paths = np.flatnonzero(vocabulary.levels)
     names = vocabulary.names()
     edges = vocabulary.levels[paths].astype(np.int64) - 1

@@ -31,6 +31,8 @@ from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 __all__ = ["KernelTransformer", "PathVectorizer"]
 
+_STRIP_TREES = 256
+
 
 class _TakesTrees(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
@@ -110,18 +112,28 @@ class PathVectorizer(_TakesTrees):
         self.paths_ = Vocabulary(*numbering.describe())
         return numbering
 
-    def _weighted(self, counts: Any, norms: Matrix | None) -> Any:
-        """Turn counts by tree and column, in CSR, into features."""
-        if counts.nnz >= 2**31:
-            raise MemoryError(f"{counts.nnz:,} entries pass 32-bit indices; transform in batches")
-        edges = self.paths_.column_levels[counts.indices] - 1
-        values = (float(self.lam) ** (np.arange(edges.max(initial=0) + 1) / 2))[edges]
-        values *= counts.data
-        if norms is not None:
-            values /= np.repeat(np.sqrt(norms), np.diff(counts.indptr))
-        indices, starts = (a.astype(np.int32, copy=False) for a in (counts.indices, counts.indptr))
-        features = sparse.csr_matrix((values, indices, starts), shape=counts.shape)
-        features.eliminate_zeros()
+    def _features(self, counted: tuple[NDArray[Any], ...], norms: Matrix | None) -> Any:
+        """Weigh counts by tree and path, a strip at a time so that the work stays in the cache."""
+        counts, paths, starts = counted
+        if len(paths) >= 2**31:
+            raise MemoryError(f"{len(paths):,} entries pass 32-bit indices; transform in batches")
+        values, indices = np.empty(len(paths)), np.empty(len(paths), np.int32)
+        for first in range(0, len(starts) - 1, _STRIP_TREES):
+            bounds = starts[first : first + _STRIP_TREES + 1]
+            span = slice(bounds[0], bounds[-1])
+            levels, indices[span] = (
+                self.paths_.levels[paths[span]],
+                self.paths_.columns[paths[span]],
+            )
+            weights = np.append(0, float(self.lam) ** (np.arange(levels.max(initial=0)) / 2))
+            values[span] = weights[levels] * counts[span]
+            if norms is not None:
+                # Only a tree without paths has a norm below 1.
+                lengths = np.sqrt(np.maximum(norms[first : first + _STRIP_TREES], 1))
+                values[span] /= np.repeat(lengths, np.diff(bounds))
+        shape = len(starts) - 1, self.paths_.columns[-1] + 1
+        features = sparse.csr_matrix((values, indices, starts.astype(np.int32)), shape=shape)
+        features.eliminate_zeros()  # lone words among them
         return features
 
     def fit(self, X: Iterable[Any], y: Any = None) -> Self:
@@ -132,20 +144,16 @@ class PathVectorizer(_TakesTrees):
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> Any:
         """Number the paths of these trees, and return their features as a CSR matrix."""
         numbering = self._number(X)
-        levels, norms = self.paths_.levels, numbering.self_kernel_array()
-        counts = sparse.csc_matrix(numbering.counts(), shape=(len(norms), len(levels)))
+        counted, norms = numbering.counts(), numbering.self_kernel_array()
         del numbering
-        counts = counts[:, levels > 0].tocsr()
-        return self._weighted(counts, norms if self.normalize else None)
+        return self._features(counted, norms if self.normalize else None)
 
     def transform(self, X: Iterable[Any]) -> Any:
         """Return these trees' features as a CSR matrix."""
         check_is_fitted(self)
         trees = self._trees(X)
-        shape = len(trees), len(self.paths_.column_levels)
-        counts = sparse.csr_matrix(self.paths_.count_in(trees), shape=shape)
         norms = self_kernels(trees, self.lam, self.max_length) if self.normalize else None
-        return self._weighted(counts, norms)
+        return self._features(self.paths_.lookup.counts(trees), norms)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return each column's path, such as ``NP > NN > "cat"``."""

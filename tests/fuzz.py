@@ -78,7 +78,7 @@ def _load_vocabulary(rng):
     array = rng.choice(arrays)
     array[rng.randrange(len(array))] = rng.choice([0, 1, 7, 65535])
     lookup = Lookup.of_description(labels, *(a[: rng.choice([None, None, 0, 9])] for a in arrays))
-    lookup.counts(_TREES, np.arange(len(array)))
+    lookup.counts(_TREES)
     return []
 
 
