@@ -37,9 +37,16 @@ cdef inline void _add(Sum* running, double term) noexcept nogil:
 cdef object _array(const void* data, size_t count, object dtype):
     array = np.empty(count, dtype=dtype)
     cdef unsigned char[::1] target = array.view(np.uint8)
-    if count:
-        memcpy(&target[0], data, target.shape[0])
+    cdef size_t start, size = target.shape[0], work = 0
+    for start in range(0, size, 1 << 20):
+        memcpy(&target[start], <const char*>data + start, min(size - start, 1U << 20))
+        tick(&work, 1 << 20)
     return array
+
+
+cdef inline size_t _likely_entries(size_t nodes, size_t paths) noexcept:
+    """Return room to reserve, since moving a gigabyte in one call would keep Ctrl-C waiting."""
+    return min(paths + nodes, 8 * nodes)
 
 
 @cython.final
@@ -71,8 +78,7 @@ cdef class Numbering:
         self.shorter, self.tops, self.levels, self.starts = [0], [0], [0], [0, 0]
         self.tails.resize(keeps_tails)
         self.spellings.reserve(min(nodes, 2 * LABELS.symbols.size()) + 1)
-        # Filling or moving a gigabyte in one call would keep Ctrl-C waiting.
-        self.postings.reserve(min(paths + nodes, 8 * nodes))
+        self.postings.reserve(_likely_entries(nodes, paths))
         self.links.reserve(nodes + 1)
         found.reserve(nodes)
         spare.reserve(nodes)
@@ -338,6 +344,9 @@ cdef class Lookup:
         cdef vector[int64_t] starts = [0]
         cdef IdMap places
         cdef size_t work = 0
+        nodes, all_paths, _ = measure(trees)
+        paths.reserve(_likely_entries(nodes, all_paths))
+        counts.reserve(paths.capacity())
         for tree in trees:
             self.match(&(<Tree?>tree).flat, terms, &places, &work)
             entries.clear()

@@ -121,12 +121,10 @@ class PathVectorizer(_TakesTrees):
         for first in range(0, len(starts) - 1, _STRIP_TREES):
             bounds = starts[first : first + _STRIP_TREES + 1]
             span = slice(bounds[0], bounds[-1])
-            levels, indices[span] = (
-                self.paths_.levels[paths[span]],
-                self.paths_.columns[paths[span]],
-            )
+            found = paths[span].astype(np.intp)
+            levels, indices[span] = self.paths_.levels.take(found), self.paths_.columns.take(found)
             weights = np.append(0, float(self.lam) ** (np.arange(levels.max(initial=0)) / 2))
-            values[span] = weights[levels] * counts[span]
+            values[span] = weights.take(levels) * counts[span]
             if norms is not None:
                 # Only a tree without paths has a norm below 1.
                 lengths = np.sqrt(np.maximum(norms[first : first + _STRIP_TREES], 1))
