@@ -129,7 +129,7 @@ def test_dask(timed, treebank, large_only, route):
     if route == "one thread":
         timed("dask", lambda: kernel.gram(treebank, n_threads=1).shape, pairs, 1, baseline=True)
         return
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     finish = (
         (lambda K: wait(K.persist())) if route == "two workers" else (lambda K: len(K.compute()))
     )
