@@ -19,13 +19,13 @@ else:
 
 extensions = [
     Extension(
-        f"dpk.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         language="c++",
         extra_compile_args=flags,
         extra_link_args=SANITIZERS,
     )
-    for source in sorted(Path("dpk").glob("*.pyx"))
+    for source in sorted(Path("dpk").rglob("*.pyx"))
 ]
 build_directory = "build/checked" if CHECKED else "build"
 

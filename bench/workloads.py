@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dpk
-from dpk._tree import flatten, unflatten
+from dpk._trees.tree import flatten, unflatten
 
 KERNELS = {
     "dpk": dpk.DescendingPathKernel(lam=0.4, normalize=True),

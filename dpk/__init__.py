@@ -3,30 +3,31 @@
 from types import ModuleType
 
 try:
-    from dpk._tree import Tree
+    from dpk._trees.tree import Tree
 except ModuleNotFoundError as error:
     raise ImportError(
         f"{__path__[0]} is dpk's source, not yet compiled, and it hides any installed copy; "
         "run 'pip install -e .' in the clone, or start Python in another folder"
     ) from error
 
-from dpk._brackets import parse
-from dpk._coerce import as_tree
-from dpk._composite import CompositeKernel
-from dpk._dependencies import from_dependencies
-from dpk._errors import ParseError
-from dpk._explain import Explanation, explain
-from dpk._features import FeatureKernel
-from dpk._kernels import (
+from dpk import _stored
+from dpk._input.brackets import parse
+from dpk._input.coerce import as_tree
+from dpk._input.dependencies import from_dependencies
+from dpk._input.formats import iter_trees, read, read_conllu, read_examples
+from dpk._kernels.composite import CompositeKernel
+from dpk._kernels.flat_features import FeatureKernel
+from dpk._kernels.tree_kernel import (
     DescendingPathKernel,
     PartialTreeKernel,
     SubsetTreeKernel,
     SubtreeKernel,
     gram,
 )
-from dpk._pairs import kernel
-from dpk._readers import iter_trees, read, read_conllu, read_examples
-from dpk._search import Index
+from dpk._scoring.one_pair import kernel
+from dpk._support.errors import ParseError
+from dpk._uses.explain import Explanation, explain
+from dpk._uses.index import Index
 
 __version__ = "0.1.0"
 
@@ -52,6 +53,8 @@ __all__ = [
     "read_conllu",
     "read_examples",
 ]
+
+_stored.publish("dpk", __all__)
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -2,9 +2,9 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from libcpp.vector cimport vector
 
-from dpk._containers cimport Stamps
-from dpk._numbers cimport Wide
-from dpk._plans cimport Node, Plan, Scheme, Weights
+from dpk._support.containers cimport Stamps
+from dpk._support.numbers cimport Wide
+from dpk._matching.plans cimport Node, Plan, Scheme, Weights
 
 
 cpdef enum Family:

@@ -17,11 +17,11 @@ cimport cython
 from libc.stdint cimport UINT32_MAX, int64_t
 from libc.stdlib cimport free, malloc
 
-from dpk._containers cimport claim
-from dpk._numbers cimport inverse, lift, narrow, number, only_if, plus, times
-from dpk._plans cimport IS_LAST_CHILD, IS_WORD
-from dpk._processor cimport prefetch
-from dpk._watch cimport tick
+from dpk._support.containers cimport claim
+from dpk._support.numbers cimport inverse, lift, narrow, number, only_if, plus, times
+from dpk._matching.plans cimport IS_LAST_CHILD, IS_WORD
+from dpk._support.processor cimport prefetch
+from dpk._support.interrupt cimport tick
 
 
 # Tags that select a rule, and a place for its results, when the walk is compiled.

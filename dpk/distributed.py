@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from dpk._base import Kernel, Matrix, check_kernel
-from dpk._checks import check_count
-from dpk._errors import import_extra
-from dpk._kernels import DescendingPathKernel
+from dpk._kernels.base import Kernel, Matrix, check_kernel
+from dpk._kernels.tree_kernel import DescendingPathKernel
+from dpk._support.checks import check_count
+from dpk._support.errors import import_extra
 
 __all__ = ["gram"]
 

@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
-from dpk._coerce import as_tree
-from dpk._offsets import leaf_offsets
-from dpk._tree import Tree, flatten, unflatten
+from dpk._input.coerce import as_tree
+from dpk._stored import publish
+from dpk._trees.tree import Tree, flatten, unflatten
+from dpk._uses.offsets import leaf_offsets
 
 __all__ = ["bag_trees", "leaf_offsets", "path_enclosed_tree", "path_tree"]
 
@@ -175,3 +176,6 @@ def bag_trees(
         return _Marked(flat, spans, labels).extract(0, lambda _: True)
 
     return bag("BOW", leaves), bag("BOP", [parents[leaf] for leaf in leaves])
+
+
+publish(__name__, __all__)

@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dpk._base import PICKLE_FORMAT, Kernel, Matrix, check_format, fill_matrix, make_matrix
-from dpk._batch import rows_that_fit
-from dpk._checks import check_count, check_flag, check_weight
-from dpk._coerce import as_trees
-from dpk._corpus import Corpus
-from dpk._errors import import_extra
-from dpk._path_scorer import fits_doubles
-from dpk._paths import Numbering
-from dpk._tree import Tree, measure
-from dpk._vocabulary import Vocabulary, check_path_count, self_kernels
+from dpk._input.coerce import as_trees
+from dpk._kernels.base import PICKLE_FORMAT, Kernel, Matrix, check_format, fill_matrix, make_matrix
+from dpk._kernels.corpus import Corpus
+from dpk._matching.paths import Numbering
+from dpk._matching.vocabulary import Vocabulary, check_path_count, self_kernels
+from dpk._scoring.by_features import fits_doubles
+from dpk._scoring.strips import rows_that_fit
+from dpk._support.checks import check_count, check_flag, check_weight
+from dpk._support.errors import import_extra
+from dpk._trees.tree import Tree, measure
 
 import_extra("sklearn", "sklearn")
 

@@ -13,8 +13,8 @@ import warnings
 import numpy as np
 
 import dpk
-from dpk._paths import Lookup, Numbering
-from dpk._tree import flatten, restore
+from dpk._matching.paths import Lookup, Numbering
+from dpk._trees.tree import flatten, restore_tree
 from support import KERNEL_CLASSES, OWL, sentences
 
 _WORD = "{}\ta\tb\tN\tn\t_\t{}\tdep\t_\t_\n"
@@ -70,7 +70,7 @@ def _load(rng):
     labels, parents = flatten(rng.choice(_TREES))
     for _ in range(rng.randint(1, 2)):
         rng.choice([labels, parents, parents])[rng.randrange(len(labels))] = rng.choice(_VALUES)
-    return [restore(1, labels[: rng.choice([None, None, 3])], parents)]
+    return [restore_tree(1, labels[: rng.choice([None, None, 3])], parents)]
 
 
 def _load_vocabulary(rng):

@@ -19,7 +19,7 @@ OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def test_docstrings():
-    names = [module.name for module in pkgutil.walk_packages(dpk.__path__, "dpk.")]
+    names = ["dpk", *(module.name for module in pkgutil.walk_packages(dpk.__path__, "dpk."))]
     results = [
         doctest.testmod(importlib.import_module(name), globs={"dpk": dpk}, optionflags=OPTIONS)
         for name in names

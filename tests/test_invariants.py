@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dpk
-from dpk._symbols import live_symbols
+from dpk._trees.symbols import live_symbols
 from support import KERNEL_CLASSES, every_class, large, python_command, run_python, sentences
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dpk._cli.arguments import build_parser
-from dpk._output import printable
+from dpk._support.output import printable
 
 
 def _report(kind: str, message: object) -> None:

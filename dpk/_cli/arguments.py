@@ -8,7 +8,7 @@ from dpk import __version__
 from dpk._cli import commands
 from dpk._cli.inputs import KERNELS
 from dpk._cli.matrices import OUTPUT_FORMATS
-from dpk._readers import FORMATS
+from dpk._input.formats import FORMATS
 
 _EXAMPLES = {
     "compare": [

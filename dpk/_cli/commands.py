@@ -10,9 +10,9 @@ import numpy as np
 
 from dpk._cli import matrices
 from dpk._cli.inputs import make_kernel, read_entries, trees_of
-from dpk._explain import explain
-from dpk._output import printable, replacing
-from dpk._search import Index
+from dpk._support.output import printable, replacing
+from dpk._uses.explain import explain
+from dpk._uses.index import Index
 
 
 def _check_not_input(output: str | None, inputs: list[str]) -> None:

@@ -4,17 +4,17 @@ import os
 from argparse import Namespace
 from typing import NamedTuple
 
-from dpk._brackets import parse
-from dpk._kernels import (
+from dpk._input.brackets import parse
+from dpk._input.formats import detect_format, pick_trees
+from dpk._input.formats.source import open_source
+from dpk._kernels.tree_kernel import (
     DescendingPathKernel,
     PartialTreeKernel,
     SubsetTreeKernel,
     SubtreeKernel,
     TreeKernel,
 )
-from dpk._readers import detect_format, pick_trees
-from dpk._readers.source import open_source
-from dpk._tree import PLACEHOLDER, Tree
+from dpk._trees.tree import PLACEHOLDER, Tree
 
 KERNELS = {
     "dpk": DescendingPathKernel,

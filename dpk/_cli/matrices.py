@@ -11,10 +11,10 @@ from typing import IO
 
 import numpy as np
 
-from dpk._base import Matrix
-from dpk._checks import fits_in_memory
-from dpk._output import csv_text, printable
-from dpk._readers import as_numbers
+from dpk._input.formats import as_numbers
+from dpk._kernels.base import Matrix
+from dpk._support.checks import fits_in_memory
+from dpk._support.output import csv_text, printable
 
 OUTPUT_FORMATS = ("npy", "csv", "libsvm")
 _EXTENSIONS = {".npy": "npy", ".csv": "csv", ".libsvm": "libsvm", ".svm": "libsvm"}

@@ -1,0 +1,1 @@
+"""From text, files and other libraries' objects to trees."""

@@ -1,0 +1,1 @@
+"""The tree as flat arrays, and what it may remember about its nodes."""

@@ -1,0 +1,1 @@
+"""What is built on kernels: search, explanations and pictures."""

@@ -1,0 +1,137 @@
+"""Exact search, without a full matrix."""
+
+import copy
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpk._kernels.base import Kernel, naming_overflows
+from dpk._kernels.corpus import Corpus
+from dpk._kernels.tree_kernel import DescendingPathKernel
+from dpk._scoring.sinks import BestSink, ThresholdSink
+from dpk._scoring.strips import Strip, run_strips
+from dpk._support.checks import check_count, check_memory
+
+_BYTES_A_RESULT = 32
+_BYTES_A_PAIR = 80  # while the pairs are being sorted
+
+
+class Pairs(NamedTuple):
+    """Pairs of rows with ``first < second``, sorted by both."""
+
+    first: NDArray[np.int64]
+    second: NDArray[np.int64]
+    scores: NDArray[np.float64]
+
+
+class Index:
+    """Trees prepared for exact search.
+
+    Parameters
+    ----------
+    trees : iterable
+        Of trees, or of whatever the kernel takes.
+    kernel : kernel, optional
+        By default the normalised descending path kernel. The index keeps a copy.
+
+    Examples
+    --------
+    >>> index = dpk.Index(["(NP (NN cat))", "(VP (VB go))", "(NP (NN dog))"])
+    >>> scores, indices = index.search(["(NP (NN dog))"], k=2)
+    >>> scores.round(2), indices
+    (array([[1. , 0.6]]), array([[2, 0]]))
+    >>> first, second, scores = index.pairs(0.5)
+    >>> first, second
+    (array([0]), array([2]))
+    """
+
+    def __init__(self, trees: Iterable[Any], kernel: Kernel | None = None) -> None:
+        self._corpus = Corpus(
+            DescendingPathKernel(normalize=True) if kernel is None else kernel, trees
+        )
+
+    @property
+    def kernel(self) -> Kernel:
+        """A copy of the kernel."""
+        return copy.deepcopy(self._corpus.kernel)
+
+    def __len__(self) -> int:
+        return len(self._corpus)
+
+    def __repr__(self) -> str:
+        return f"<Index of {len(self):,} rows with {self._corpus.kernel!r}>"
+
+    def search(
+        self,
+        queries: Iterable[Any] | None = None,
+        k: int = 10,
+        *,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Find each query's most similar rows: best first, ties by lower index.
+
+        Parameters
+        ----------
+        queries : iterable, optional
+            Without queries, each row is searched for among the others.
+        k : int
+        n_threads, progress
+            As in ``gram``.
+
+        Returns
+        -------
+        scores, indices : ndarray
+            A row for each query, with `k` columns or as many as there are candidates.
+        """
+        corpus = self._corpus
+        given = None if queries is None else corpus.kernel._instances(queries)
+        rows = corpus.instances if given is None else given
+        k = min(check_count("k", k), max(len(corpus) - (given is None), 0))
+        check_memory(len(rows) * k * _BYTES_A_RESULT, f"{len(rows):,} x {k:,} results", "lower k")
+        sink = BestSink(len(rows), k, given is None)
+        with naming_overflows(rows, corpus.instances):
+            run_strips(
+                lambda strip: corpus.scorer.score(given, *strip, sink),
+                corpus.strips(given),
+                n_threads,
+                progress,
+            )
+        return sink.result()
+
+    def pairs(
+        self, min_score: float, *, n_threads: int | None = None, progress: bool | None = None
+    ) -> Pairs:
+        """Find every pair of different rows that scores at least `min_score`.
+
+        Returns
+        -------
+        first, second, scores : ndarray
+            Each pair once, with ``first < second``.
+        """
+        if not isinstance(min_score, numbers.Real):
+            raise TypeError(f"min_score must be a number, got {min_score!r}")
+        if math.isnan(min_score):
+            raise ValueError("min_score must be a number, got nan")
+        corpus, counts = self._corpus, [0]
+
+        def check_room(count: int) -> None:
+            check_memory(count * _BYTES_A_PAIR, f"listing {count:,} pairs", "raise min_score")
+
+        def find(strip: Strip) -> NDArray[Any]:
+            sink = ThresholdSink(min_score)
+            corpus.scorer.score(None, *strip, sink)
+            counts[0] += len(found := sink.result())
+            check_room(counts[0])
+            return found
+
+        check_room(math.comb(len(corpus), 2) if min_score <= 0 else 0)
+        with naming_overflows(corpus.instances, corpus.instances):
+            parts = run_strips(find, corpus.strips(None, triangle=True), n_threads, progress)
+        found = np.concatenate([ThresholdSink(min_score).result(), *parts])
+        order = np.argsort(found["first"] * len(corpus) + found["second"])
+        return Pairs(found["first"][order], found["second"][order], found["score"][order])
