@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dpk
-from dpk._trees.tree import flatten, unflatten
+from dpk._trees.tree import from_pre_order
 
 KERNELS = {
     "dpk": dpk.DescendingPathKernel(lam=0.4, normalize=True),
@@ -31,7 +31,7 @@ def library_functions():
 
 def recombined(trees, count, rng):
     """Make many different sentences from few, by swapping subtrees of equal label."""
-    flat, donors = [flatten(tree) for tree in trees], {}
+    flat, donors = [tree.to_arrays() for tree in trees], {}
     ends = []
     for number, (labels, parents) in enumerate(flat):
         ends.append(list(range(1, len(labels) + 1)))
@@ -50,7 +50,7 @@ def recombined(trees, count, rng):
         end, stop = ends[host][at], ends[donor][start]
         shift = (stop - start) - (end - at)
         result.append(
-            unflatten(
+            from_pre_order(
                 labels[:at] + new_labels[start:stop] + labels[end:],
                 parents[: at + 1]
                 + [parent - start + at for parent in new_parents[start + 1 : stop]]

@@ -1,5 +1,6 @@
 """Fast, exact similarity of parse trees: the descending path kernel and its relatives."""
 
+import sys
 from types import ModuleType
 
 try:
@@ -14,7 +15,8 @@ from dpk import _stored
 from dpk._input.brackets import parse
 from dpk._input.coerce import as_tree
 from dpk._input.dependencies import from_dependencies
-from dpk._input.formats import iter_trees, read, read_conllu, read_examples
+from dpk._input.objects import from_object
+from dpk._input.reading import iter_trees, read, read_conllu, read_examples
 from dpk._kernels.composite import CompositeKernel
 from dpk._kernels.flat_features import FeatureKernel
 from dpk._kernels.tree_kernel import (
@@ -28,6 +30,11 @@ from dpk._scoring.one_pair import kernel
 from dpk._support.errors import ParseError
 from dpk._uses.explain import Explanation, explain
 from dpk._uses.index import Index
+
+# Labels and keys live in tables that only the GIL guards. Importing the core turns it on, unless
+# the user has forbidden that.
+if not getattr(sys, "_is_gil_enabled", lambda: True)():
+    raise ImportError("dpk needs the GIL; run Python without PYTHON_GIL=0 or -X gil=0")
 
 __version__ = "0.1.0"
 
@@ -45,6 +52,7 @@ __all__ = [
     "as_tree",
     "explain",
     "from_dependencies",
+    "from_object",
     "gram",
     "iter_trees",
     "kernel",

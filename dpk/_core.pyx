@@ -321,7 +321,7 @@ cdef inline uint64_t _count_matches(
     cdef uint64_t matches = 0
     cdef size_t i
     for i in range(start, stop):
-        matches += <uint64_t>(max(marks[plan.head.keys[i]], floor) - floor) * plan.values[i]
+        matches += <uint64_t>(max(marks[plan.keys[i]], floor) - floor) * plan.values[i]
     return matches
 
 
@@ -335,9 +335,9 @@ cdef inline int _pair(
     # Keys are small integers, so marking the target's in an array matches without a branch.
     cdef uint32_t mark, floor = claim(&space.marks, key_count, target.size)
     cdef uint32_t* marks = space.marks.values.data()
-    cdef const uint32_t* keys = target.head.keys
+    cdef const uint32_t* keys = target.keys
     cdef const uint32_t* values = target.values
-    cdef size_t i, hit_count = 0, count = target.head.key_count
+    cdef size_t i, hit_count = 0, count = target.key_count
     for i in range(count):
         marks[keys[i]] = floor + values[i]
 

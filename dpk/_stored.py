@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from types import ModuleType
 
+from dpk._input.formats.marked import Absent
 from dpk._kernels.base import blank_kernel
 from dpk._kernels.corpus import Corpus
 from dpk._kernels.flat_features import Features
@@ -16,7 +17,7 @@ from dpk._matching.vocabulary import Vocabulary
 from dpk._trees.tree import restore_tree
 from dpk._uses.index import Pairs
 
-__all__ = ["Corpus", "Features", "Pairs", "Vocabulary", "blank_kernel", "restore_tree"]
+__all__ = ["Absent", "Corpus", "Features", "Pairs", "Vocabulary", "blank_kernel", "restore_tree"]
 
 # The modules that format 1 names, each with the names that have changed since.
 _FORMAT_1_MODULES: dict[str, dict[str, object]] = {

@@ -7,17 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from dpk._kernels.base import Kernel, Matrix, check_kernel
+from dpk._kernels.base import Kernel, check_kernel
 from dpk._kernels.tree_kernel import DescendingPathKernel
+from dpk._scoring.matrix import Matrix
 from dpk._support.checks import check_count
 from dpk._support.errors import import_extra
 
 __all__ = ["gram"]
 
 
-def _tile(kernel: bytes, rows: list[Any], columns: list[Any] | None) -> Matrix:
+def _tile(kernel: bytes, rows: list[Any], columns: list[Any] | None, top: int, left: int) -> Matrix:
+    # Two places of the matrix may hold one block, and only the diagonal's tiles are triangles.
+    columns = rows if columns is None else list(columns)
+    tile = np.empty((len(rows), len(columns)))
     # Dask's workers bring the threads.
-    return check_kernel(pickle.loads(kernel)).gram(rows, columns, n_threads=1, progress=False)
+    return check_kernel(pickle.loads(kernel))._fill(
+        tile, rows, columns, 1, False, corner=(top, left)
+    )
 
 
 def _add_blocks(graph: dict[Any, Any], instances: list[Any], size: int) -> tuple[list[str], Any]:
@@ -81,6 +87,13 @@ def gram(
             if square and j > i:
                 graph[name, i, j] = (np.transpose, (name, j, i))
             else:
-                graph[name, i, j] = (_tile, stored, row, None if square and i == j else column)
+                graph[name, i, j] = (
+                    _tile,
+                    stored,
+                    row,
+                    None if square and i == j else column,
+                    i * height,
+                    j * widths[0],
+                )
     matrix = arrays.Array(graph, name, (heights, widths), meta=np.empty((0, 0)))
     return matrix.rechunk({1: width}) if square and width != height else matrix

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpk._input.coerce import as_trees
-from dpk._kernels.base import PICKLE_FORMAT, Kernel, Matrix, check_format, fill_matrix, make_matrix
+from dpk._kernels.base import Kernel
 from dpk._kernels.corpus import Corpus
 from dpk._matching.paths import Numbering
 from dpk._matching.vocabulary import Vocabulary, check_path_count, self_kernels
 from dpk._scoring.by_features import fits_doubles
+from dpk._scoring.matrix import Matrix
 from dpk._scoring.strips import rows_that_fit
 from dpk._support.checks import check_count, check_flag, check_weight
-from dpk._support.errors import import_extra
-from dpk._trees.tree import Tree, measure
+from dpk._support.errors import check_format, import_extra
+from dpk._trees.tree import Tree, totals
 
 import_extra("sklearn", "sklearn")
 
@@ -41,7 +42,7 @@ class _TakesTrees(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "format": PICKLE_FORMAT}
+        return {**super().__getstate__(), "format": 1}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, "transformer")
@@ -91,7 +92,7 @@ class PathVectorizer(_TakesTrees):
         check_weight("lam", self.lam)
         check_flag("normalize", self.normalize)
         trees = as_trees(X)
-        depth = measure(trees)[2]
+        depth = totals(trees)[2]
         if self.max_length is not None:
             depth = min(depth, check_count("max_length", self.max_length, 0))
         if not fits_doubles(self.lam, depth):
@@ -203,9 +204,7 @@ class KernelTransformer(ClassNamePrefixFeaturesOutMixin, _TakesTrees):  # type: 
     def _against_training(self, given: list[Any] | None) -> Matrix:
         corpus = self.training_
         rows = corpus.instances if given is None else given
-        matrix = make_matrix((len(rows), len(corpus)), np.float64, None)
-        strips = corpus.strips(given, triangle=given is None)
-        fill_matrix(matrix, corpus.scorer, rows, corpus.instances, strips, None, False)
+        matrix = corpus.columns.fill(given, progress=False)
         if self.distance:
             own = corpus.diagonal if given is None else corpus.kernel.paired(rows, rows)
             _to_distances(matrix, own, corpus.diagonal)

@@ -14,17 +14,20 @@ import numpy as np
 
 import dpk
 from dpk._matching.paths import Lookup, Numbering
-from dpk._trees.tree import flatten, restore_tree
+from dpk._trees.tree import restore_tree
 from support import KERNEL_CLASSES, OWL, sentences
 
 _WORD = "{}\ta\tb\tN\tn\t_\t{}\tdep\t_\t_\n"
 _TEXTS = {
     "brackets": f'# c\n( (S {OWL}\n ( ) b) )\n<s>(())</s>\nx\t{OWL}\ttext\t"(A b)"\ny\t\n',
+    "table": f'id,label,text,tree\n1,a,"b,\n""c",{OWL}\n2,b,,"(A (, ,))"\n3,c,( a b ),\n',
+    "jsonl": f'{{"y": 1, "t": "{OWL}", "f": {{"a": 1}}}}\n{{"t": null, "y": "b"}}\n',
     "conllu": "# c\n" + "".join(map(_WORD.format, ["1-2", 1, 2, 3, 3.1, 1], "_202_0")),
     "svmlight": f"1 |BT| {OWL} |BT| |ET| 1:0.5 |BV| 2:1 |EV| # c\n-1 |BT| (A b) |ET|\n",
-    "kelp": f"A |BT:t| {OWL} |ET| |BV:v| a:1 |EV| |BDV| 1 2 |EDV| |BS:s| x |ES|\n",
+    "kelp": f"A |BT:t| {OWL} |ET| |BV:v| a:1 |EV| |BDV| 1 2 |EDV| |BS:s| x |ES|\n"
+    "B |<| |BT:t| (LEX##a(b)) |ET| |,| |BT:t| (c(d(LEX##a))) |ET| |>|\n",
 }
-_PIECES = [bytes([byte]) for byte in b'((()))  \t\t\n\n\r|:#<>"-.019_\0\xff']
+_PIECES = [bytes([byte]) for byte in b'((()))  \t\t\n\n\r|:#<>",;{-.019_\0\xff']
 _PIECES += [piece.encode() for piece in ["()", "( )", "|BT|", "|ET|", "é", "²", "\ufeff", "x" * 20]]
 _KERNELS = [cls(normalize=True) for cls in KERNEL_CLASSES]
 _KERNELS.append(dpk.PartialTreeKernel(max_subsequence=2, lam=1e60, normalize=True))
@@ -67,7 +70,7 @@ def _parse(rng):
 
 def _load(rng):
     # The state is mutated, not the pickle's bytes, which could name any function to call.
-    labels, parents = flatten(rng.choice(_TREES))
+    labels, parents = rng.choice(_TREES).to_arrays()
     for _ in range(rng.randint(1, 2)):
         rng.choice([labels, parents, parents])[rng.randrange(len(labels))] = rng.choice(_VALUES)
     return [restore_tree(1, labels[: rng.choice([None, None, 3])], parents)]

@@ -79,6 +79,19 @@ def large(size, depth, seed=0):
     return dpk.parse("".join(f"(S {part} " for part in parts) + "w" + ")" * depth)
 
 
+def words_of(tree):
+    labels = tree.to_arrays()[0]
+    return [labels[node] for node in tree.word_nodes()]
+
+
+def conllu(words, heads, tag="X"):
+    """Return a sentence whose relations are named after their words."""
+    rows = zip(words.split(), heads, strict=True)
+    return "".join(
+        f"{i}\t{w}\t{w}\t{tag}\t_\t_\t{h}\tof-{w}\t_\t_\n" for i, (w, h) in enumerate(rows, 1)
+    )
+
+
 def pairwise(kernel, X, Y):
     return np.array([[kernel(x, y) for y in Y] for x in X]).reshape(len(X), len(Y))
 

@@ -2,10 +2,12 @@
 
 import io
 import os
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from dpk._cli.arguments import build_parser
@@ -14,9 +16,10 @@ from dpk._support.output import printable
 
 def _report(kind: str, message: object) -> None:
     # The library's advice names keyword arguments; here they are options.
-    text = str(message).replace("normalize=True", "--normalize")
-    text = text.replace("encoding='latin-1'", "--encoding latin-1")
-    print(f"dpk: {kind}: {printable(text)}", file=sys.stderr)
+    text = str(message).replace("normalize=True", "--normalize").replace("words=None", "--no-words")
+    text = re.sub(r"\b(encoding|label|tags|view|words)=(?:'([\w-]+)')?", r"--\1 \2", text).rstrip()
+    with suppress(OSError):
+        print(f"dpk: {kind}: {printable(text)}", file=sys.stderr)
 
 
 def _show_warning(message: object, *_: Any, **__: Any) -> None:
@@ -25,6 +28,9 @@ def _show_warning(message: object, *_: Any, **__: Any) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed; print() would send stderr's text to stdout
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     arguments = build_parser().parse_args(argv)
     if argv is None:
         # Leave by the usual way, so that a half-written file is removed.

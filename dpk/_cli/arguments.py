@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dpk import __version__
 from dpk._cli import commands
@@ -21,6 +21,17 @@ _EXAMPLES = {
     ],
     "search": ["dpk search '(NP (DT a) (NN cat))' treebank/*.mrg -k 5 --json"],
 }
+
+
+class _Once(argparse.Action):
+    """Stores an option's value, and refuses a second, which would silently replace it."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        given = vars(namespace).setdefault("given", set())
+        if self.dest in given:
+            parser.error(f"{option} is given twice")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,10 +58,17 @@ def _add_shared_options(parser: argparse.ArgumentParser, normalize: bool) -> Non
         help=f"give scores from 0 to 1; {'on' if normalize else 'off'} unless given",
     )
     kernel("--threads", type=int, metavar="N", help="default: all cores")
-    reading = parser.add_argument_group("input (a file may be gzipped; - is standard input)")
-    reading.add_argument("--format", choices=FORMATS, help="default: the first line decides")
+    reading = parser.add_argument_group("input (a file may be compressed; - is standard input)")
+    reading.add_argument("--format", choices=FORMATS, help="default: the first lines decide")
     reading.add_argument("--encoding", default="utf-8", help="default: utf-8")
-    reading.add_argument("--view", help="which tree of a row; for CoNLL-U grct, lct or loct")
+    reading.add_argument(
+        "--view", action=_Once, help="which tree of a row; for CoNLL-U grct, lct or loct"
+    )
+    reading.add_argument(
+        "--label", action=_Once, metavar="HEADER", help="a table's column of labels"
+    )
+    reading.add_argument("--words", choices=("form", "lemma"), default="form", help="for CoNLL-U")
+    reading.add_argument("--tags", choices=("upos", "xpos"), help="default: those the file has")
     reading.add_argument(
         "--clean",
         action="store_true",

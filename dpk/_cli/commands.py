@@ -3,10 +3,8 @@
 import os
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
-
-import numpy as np
 
 from dpk._cli import matrices
 from dpk._cli.inputs import make_kernel, read_entries, trees_of
@@ -17,8 +15,9 @@ from dpk._uses.index import Index
 
 def _check_not_input(output: str | None, inputs: list[str]) -> None:
     for name in inputs if output and os.path.isfile(output) else ():
-        if os.path.exists(name) and os.path.samefile(name, str(output)):
-            raise ValueError(f"{output} is also an input, and would be overwritten")
+        with suppress(OSError):
+            if os.path.samestat(os.stat(0 if name == "-" else name), os.stat(str(output))):
+                raise ValueError(f"{output} is also an input, and would be overwritten")
 
 
 def compare(arguments: Namespace) -> None:
@@ -58,11 +57,11 @@ def gram(arguments: Namespace) -> None:
         others = None if columns is rows else trees_of(columns)
         fill = partial(kernel.gram, trees_of(rows), others, n_threads=arguments.threads)
         if format == "npy" and draft and draft.is_file() and matrices.is_large(shape, dtype):
-            fill(out=matrices.map_npy(draft, shape, dtype))
+            fill(out=matrices.map_npy(draft, shape, dtype)).flush()  # type: ignore[attr-defined]
             return
         matrix = fill(out=stack.enter_context(matrices.scratch_matrix(shape, dtype, draft)))
         if format == "npy" and draft:
-            np.save(stack.enter_context(draft.open("wb")), matrix)
+            matrices.write_npy(matrix, stack.enter_context(draft.open("wb")))
             return
         file = stack.enter_context(draft.open("w", encoding="utf-8")) if draft else sys.stdout
         if format == "csv":

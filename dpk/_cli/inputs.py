@@ -5,8 +5,8 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from dpk._input.brackets import parse
-from dpk._input.formats import detect_format, pick_trees
-from dpk._input.formats.source import open_source
+from dpk._input.formats.source import Options, open_source
+from dpk._input.reading import pick_trees
 from dpk._kernels.tree_kernel import (
     DescendingPathKernel,
     PartialTreeKernel,
@@ -14,7 +14,7 @@ from dpk._kernels.tree_kernel import (
     SubtreeKernel,
     TreeKernel,
 )
-from dpk._trees.tree import PLACEHOLDER, Tree
+from dpk._trees.tree import Tree
 
 KERNELS = {
     "dpk": DescendingPathKernel,
@@ -23,7 +23,6 @@ KERNELS = {
     "ptk": PartialTreeKernel,
 }
 _PARAMETERS = ("lam", "mu", "terminal_factor", "max_subsequence", "count_leaves", "normalize")
-_KELP_WORD = "LEX##"
 
 
 class Entry(NamedTuple):
@@ -43,29 +42,20 @@ def make_kernel(arguments: Namespace) -> TreeKernel:
     return kernel.set_params(**given)
 
 
-def _prepare(tree: Tree, format: str, arguments: Namespace) -> Tree:
-    # In dependency trees a word may be an inner node and a tag a leaf, so the usual rules
-    # would cut the one and hide the other.
-    if format == "conllu":
-        return tree
-    if format == "kelp" and "##" in tree.label:
-        if not arguments.no_words:
-            return tree
-        return tree.map_labels(lambda text: PLACEHOLDER if text.startswith(_KELP_WORD) else text)
-    if arguments.clean:
-        tree = tree.cleaned()
+def _prepare(tree: Tree, arguments: Namespace) -> Tree:
+    tree = tree.cleaned() if arguments.clean else tree
     return tree.without_words() if arguments.no_words else tree
 
 
 def _read_file(name: str, arguments: Namespace) -> list[Entry]:
     if name.lstrip().startswith("(") and not os.path.exists(name):
-        return [Entry(_prepare(parse(name), "brackets", arguments), None, "<argument>", 0)]
+        return [Entry(_prepare(parse(name), arguments), None, "<argument>", 0)]
+    words = None if arguments.no_words else arguments.words
+    options = Options(arguments.view, arguments.label, words, arguments.tags)
     with open_source(name, arguments.encoding) as source:
-        format = detect_format(source, arguments.format)
-        rows = pick_trees(source, format, arguments.view, None if arguments.no_words else "form")
         return [
-            Entry(_prepare(tree, format, arguments), label, name, row)
-            for row, (label, tree) in enumerate(rows)
+            Entry(_prepare(tree, arguments), label or None, name, row)
+            for row, (tree, label, _) in enumerate(pick_trees(source, arguments.format, options))
         ]
 
 

@@ -11,10 +11,10 @@ from typing import IO
 
 import numpy as np
 
-from dpk._input.formats import as_numbers
-from dpk._kernels.base import Matrix
-from dpk._support.checks import fits_in_memory
+from dpk._input.reading import as_numbers
+from dpk._scoring.matrix import Matrix
 from dpk._support.output import csv_text, printable
+from dpk._support.resources import fits_in_memory
 
 OUTPUT_FORMATS = ("npy", "csv", "libsvm")
 _EXTENSIONS = {".npy": "npy", ".csv": "csv", ".libsvm": "libsvm", ".svm": "libsvm"}
@@ -64,6 +64,12 @@ def scratch_matrix(shape: tuple[int, int], dtype: str, beside: Path | None) -> I
         yield map_npy(path, shape, dtype)
 
 
+def write_npy(matrix: Matrix, file: IO[bytes]) -> None:
+    # np.save writes through C's own buffer, and does not notice if the last of it is lost.
+    np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(matrix))
+    file.write(matrix.data)
+
+
 def _cells(row: Matrix) -> list[str]:
     # Nine digits identify a float32; repr would spell out its noise as a float64.
     return list(map(repr if row.itemsize == 8 else "{:.9g}".format, row.tolist()))
@@ -88,13 +94,21 @@ def libsvm_targets(labels: Labels, training_labels: Labels) -> list[str]:
     if None in labels:
         raise ValueError(f"row {labels.index(None)} has no label, though others have")
     known = sorted({label for label in training_labels if label is not None})
-    names = known + sorted(set(map(str, labels)).difference(known))
-    if not isinstance(as_numbers(names)[0], str):
-        return list(map(str, labels))
-    numbers = {name: str(number) for number, name in enumerate(names, 1)}
-    legend = ", ".join(f"{number} = {printable(name)}" for name, number in numbers.items())
-    print(f"dpk: targets: {legend}", file=sys.stderr)
-    return [numbers[str(label)] for label in labels]
+    # The training labels alone decide, or a stray test label would renumber the classes.
+    values = as_numbers(known)
+    are_names = bool(values) and isinstance(values[0], str)
+    numbers = dict(zip(known, range(1, len(known) + 1) if are_names else values, strict=True))
+    named = known * are_names
+    for label in sorted(set(map(str, labels)).difference(known)):
+        (value,) = as_numbers([label])
+        if are_names or isinstance(value, str):
+            value = int(max(numbers.values(), default=0)) + 1
+            named.append(label)
+        numbers[label] = value
+    if named:
+        legend = ", ".join(f"{numbers[name]} = {printable(name)}" for name in named)
+        print(f"dpk: targets: {legend}", file=sys.stderr)
+    return [str(numbers[str(label)]) for label in labels]
 
 
 def write_libsvm(matrix: Matrix, targets: list[str], file: IO[str]) -> None:

@@ -1,9 +1,11 @@
 from dpk._trees.tree import Tree
 
 FAILED_PARSE: str
+NEWICK_ADVICE: str
 
 class Scanner:
     line: int
+    allows_empty: bool
     position: int
     last_line: int
     empty_count: int

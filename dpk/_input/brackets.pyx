@@ -12,7 +12,9 @@ from dpk._support.errors import ParseError
 
 FAILED_PARSE = "SENTENCE_SKIPPED_OR_UNPARSABLE"
 
+NEWICK_ADVICE = "this is a Newick tree; load it with a Newick library, and use dpk.from_object"
 cdef str ESCAPE_ADVICE = "write a bracket that is a word as -LRB- or -RRB-"
+cdef frozenset TAGS = frozenset("-LRB- -LCB- -LSB- LRB PUNCT PUNC PONCT PU SYM $ $[ $*LRB*".split())
 cdef uint32_t NO_LABEL = LABELS.acquire_text("")
 
 cdef enum Kind:
@@ -42,9 +44,11 @@ cdef class Scanner:
     cdef bint opened_line        # that bracket stood in column 0
     cdef bint saw_empty          # this tree has had a "( )" or "()"
     cdef Py_ssize_t tight_line   # where it had a "()"
+    cdef Py_ssize_t word_line    # not 0 if the last token was a word, rather than a label
     cdef Py_ssize_t first_line
     cdef Kind previous           # the kind of the last byte of the last block
     cdef public Py_ssize_t line
+    cdef public bint allows_empty    # SVM-Light-TK writes "()" for a child that is missing
     cdef readonly Py_ssize_t position
     cdef readonly Py_ssize_t last_line    # where the last tree ended
     cdef readonly Py_ssize_t empty_count
@@ -95,6 +99,9 @@ cdef class Scanner:
                 self.line += 1
                 at += 1
             elif kind == OPEN:
+                self.word_line = self.word_line if before == LETTER else 0
+                if self.word_line and not self.open_brackets.empty():
+                    self._refuse(f"a '(' follows a word directly; {ESCAPE_ADVICE}", self.line)
                 if self.label_due:
                     self._open(LABELS.retain(NO_LABEL))
                 elif self.open_brackets.empty():
@@ -106,6 +113,7 @@ cdef class Scanner:
             elif kind == LETTER:
                 if before == CLOSE:
                     self._refuse(f"a word follows ')' directly; {ESCAPE_ADVICE}", self.line)
+                self.word_line = 0 if self.label_due else self.line
                 start = at
                 while KINDS[text[at]] == LETTER and at < length:
                     at += 1
@@ -146,7 +154,7 @@ cdef class Scanner:
         cdef Bracket closed
         if self.label_due:
             self.label_due, self.saw_empty = False, True
-            if tight and not self.tight_line:
+            if not self.tight_line and self._is_raw_bracket(tight):
                 self.tight_line = self.line
             return 0
         closed = self.open_brackets.back()
@@ -159,6 +167,14 @@ cdef class Scanner:
             self._count_child()
         return 0
 
+    cdef bint _is_raw_bracket(self, bint tight) except -1:
+        """Tell whether a bracket with nothing in it is really a word, as in ``(-LRB- ( )``."""
+        if self.open_brackets.empty():
+            return False
+        if self.open_brackets.back().children:
+            return tight and not self.allows_empty
+        return tight or LABELS.text(self.builder.labels[self.open_brackets.back().node]) in TAGS
+
     cdef inline void _count_child(self) noexcept:
         cdef Bracket* parent = &self.open_brackets.back()
         parent.children += 1
@@ -170,7 +186,7 @@ cdef class Scanner:
                 if self.builder.labels[node]:
                     self.builder.drop(<int32_t>node)
         elif self.tight_line and size:
-            self._refuse(f"'()' stands inside a tree; {ESCAPE_ADVICE}", self.tight_line)
+            self._refuse(f"an empty bracket stands inside a tree; {ESCAPE_ADVICE}", self.tight_line)
         self.last_line = self.line
         self.empty_count += self.builder.labels.size() == <size_t>self.builder.dropped
         return self.builder.finish()
@@ -194,6 +210,10 @@ def describe_stray(str text not None):
     if ")" in text.partition("(")[0]:
         advice = ESCAPE_ADVICE
     return f"text outside a tree: {text.strip()[:40]!r}; {advice}"
+
+
+cdef bint _is_newick(bytes text) except -1:
+    return not text.endswith(b")") and text.startswith(b"(") and text.rstrip().endswith(b";")
 
 
 def parse(text):
@@ -221,12 +241,14 @@ def parse(text):
         raise TypeError(f"expected a string of brackets, got {type(text).__name__}")
     cdef bytes block = str.encode(str.removeprefix(text, "\ufeff"), "utf-8", "surrogatepass")
     cdef Scanner scanner = Scanner.__new__(Scanner)
-    cdef list trees = scanner.scan(block, 0, 2)
+    cdef list trees = [] if _is_newick(block) else scanner.scan(block, 0, 2)
     if len(trees) == 1 and scanner.position == len(block) and not scanner.inside_tree:
         return trees[0]
     scanner.finish()
     rest = block[scanner.position:].decode("utf-8", "surrogatepass")
-    if len(trees) == 2:
+    if _is_newick(block):
+        cause = NEWICK_ADVICE
+    elif len(trees) == 2:
         cause = "expected one tree, got more; use dpk.read for several"
         if text.count("(") != text.count(")"):
             cause = describe_stray(")")

@@ -7,7 +7,8 @@ from dpk._support.interrupt cimport tick
 
 from dpk._input.adapters import adapt, adapter_for
 from dpk._input.brackets import parse
-from dpk._support.errors import in_row
+from dpk._input.frames import single_column
+from dpk._support.errors import in_place
 
 cdef enum:
     GENERATION_STRINGS = 8192
@@ -47,7 +48,8 @@ def as_tree(obj, /):
     ----------
     obj
         A `Tree`, a bracket string, an NLTK tree, a stanza constituency tree, a spaCy
-        ``Span`` or ``Doc``, or a Python ``ast`` node.
+        ``Span`` or ``Doc``, a Python ``ast`` node, a tree-sitter tree or node, an ElementTree or
+        lxml element or tree, or a BeautifulSoup tag.
 
     Returns
     -------
@@ -75,12 +77,7 @@ def as_trees(collection, /):
         raise TypeError("expected a collection of trees, got one string; pass [text]")
     if is_tree(collection):
         raise TypeError("expected a collection of trees, got one tree; pass [tree]")
-    if getattr(collection, "ndim", 1) == 2:
-        if collection.shape[1] != 1:
-            raise TypeError(
-                f"expected one column of trees, got {collection.shape[1]} columns; select one"
-            )
-        collection = getattr(collection, "iloc", collection)[:, 0]
+    collection = single_column(collection)
     if hasattr(collection, "keys") and not hasattr(collection, "ndim"):
         raise TypeError("expected a collection of trees, got a mapping; pass its values")
     try:
@@ -94,7 +91,7 @@ def as_trees(collection, /):
             try:
                 item = convert(item)
             except (TypeError, ValueError) as error:
-                raise in_row(error, len(trees)) from None
+                raise in_place(error, f"row {len(trees)}") from None
             tick(&work, 64 * (<Tree>item).flat.size)
         trees.append(item)
     return trees

@@ -1,15 +1,26 @@
-"""Dependency parses as trees, for CoNLL-U, spaCy and stanza alike."""
+"""Dependency parses as trees, for CoNLL, spaCy and stanza alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from dpk._support.checks import check_choice
-from dpk._trees.tree import PLACEHOLDER, Tree, unflatten
+from dpk._trees.notes import Notes
+from dpk._trees.tree import PLACEHOLDER, Tree, from_pre_order, with_notes
 
 View = Literal["grct", "lct", "loct"]
 Words = Literal["form", "lemma"] | None
-Tags = Literal["upos", "xpos"]
+Tags = Literal["upos", "xpos"] | None
 VIEWS = ("grct", "lct", "loct")
+
+_EMPTY_COLUMN = {
+    "form": "this sentence has no word forms, only _; pass words=None to compare structure alone",
+    "lemma": "this sentence's lemma column is empty; add a lemmatizer, or pass words='form'",
+    "upos": "this sentence's upos column is empty; pass tags='xpos', or leave tags out",
+    "xpos": "this sentence's xpos column is empty; pass tags='upos', or leave tags out",
+}
 
 
 class Word(NamedTuple):
@@ -30,6 +41,7 @@ class BadHead(ValueError):
 
 
 def _dependents(sentence: Sequence[Word]) -> list[list[int]]:
+    """List each word's dependents, and first the roots. Those of whitespace pass to its head."""
     dependents: list[list[int]] = [[] for _ in range(len(sentence) + 1)]
     for number, word in enumerate(sentence, 1):
         if not 0 <= word.head <= len(sentence):
@@ -41,41 +53,78 @@ def _dependents(sentence: Sequence[Word]) -> list[list[int]]:
     if len(reached) < len(sentence):
         number = min(set(range(1, len(sentence) + 1)).difference(reached))
         raise BadHead(f"word {number} is cut off from the root: its heads form a cycle", number)
+    if all(word.form.strip() for word in sentence):
+        return dependents
+    heirs, dependents = [0] * len(dependents), [[] for _ in dependents]
+    for number in reached:
+        word = sentence[number - 1]
+        heirs[number] = number if word.form.strip() else heirs[word.head]
+    for number, word in enumerate(sentence, 1):
+        if word.form.strip():
+            dependents[heirs[word.head]].append(number)
     return dependents
 
 
-def converter(view: str, words: Words, tags: Tags) -> Callable[[Sequence[Word]], Tree]:
-    """Check the options, and return the function from a sentence to its tree."""
-    check_choice("view", view, VIEWS)
-    check_choice("words", words, ("form", "lemma", None))
-    check_choice("tags", tags, ("upos", "xpos"))
+def _is_empty(sentence: Sequence[Word], column: str) -> bool:
+    return all(getattr(word, column) == "_" or not word.form.strip() for word in sentence)
 
-    def convert(sentence: Sequence[Word]) -> Tree:
-        dependents = _dependents(sentence)
+
+@dataclass(frozen=True)
+class Converter:
+    """The options that turn a sentence into a tree."""
+
+    view: str
+    words: Words
+    tags: Tags
+
+    def __post_init__(self) -> None:
+        check_choice("view", self.view, VIEWS)
+        check_choice("words", self.words, ("form", "lemma", None))
+        check_choice("tags", self.tags, ("upos", "xpos", None))
+
+    def tag_column(self, sentence: Sequence[Word]) -> str:
+        return self.tags or ("xpos" if _is_empty(sentence, "upos") else "upos")
+
+    def _check_columns(self, sentence: Sequence[Word]) -> None:
+        """An empty column would make different sentences alike."""
+        # A token "_" has that lemma by right.
+        if self.words and _is_empty(sentence, self.words):
+            forms = [word.form for word in sentence if word.form.strip()]
+            if len(forms) > 1 or forms != ["_"]:
+                raise ValueError(_EMPTY_COLUMN[self.words])
+        if self.tags and self.view != "loct" and _is_empty(sentence, self.tags):
+            raise ValueError(_EMPTY_COLUMN[self.tags])
+
+    def tree(self, sentence: Sequence[Word], tokens: range | None = None) -> Tree:
+        view, dependents, tags = self.view, _dependents(sentence), self.tag_column(sentence)
+        if dependents[0]:
+            self._check_columns(sentence)
+        first_rank = tokens.start if tokens else 0
         labels: list[str] = ["ROOT"] if len(dependents[0]) > 1 else []
-        parents = [-1] * len(labels)
+        parents, ranks = [-1] * len(labels), [-1] * len(labels)
         # A negative number stands for what a word adds beside its dependents.
         pending = [(root, len(labels) - 1) for root in reversed(dependents[0])]
         while pending:
             number, parent = pending.pop()
-            word = sentence[abs(number) - 1]
-            text = getattr(word, words) if words else PLACEHOLDER
+            word, rank = sentence[abs(number) - 1], first_rank + abs(number) - 1
+            text = getattr(word, self.words) if self.words else PLACEHOLDER
             node = len(labels)
             if number < 0:
                 labels += (getattr(word, tags), text if view == "grct" else word.relation)
                 parents += (parent, node if view == "grct" else parent)
+                ranks += (-1, rank if view == "grct" else -1)
                 continue
             labels.append(word.relation if view == "grct" else text)
             parents.append(parent)
+            ranks.append(-1 if view == "grct" else rank)
             below = dependents[number]
             if view == "grct":
                 below = sorted([*below, -number], key=abs)
             elif view == "lct":
                 below = [*below, -number]
             pending += [(child, node) for child in reversed(below)]
-        return unflatten(labels, parents)
-
-    return convert
+        notes = Notes(np.array(ranks, np.int32), None, None, view, tokens)
+        return with_notes(from_pre_order(labels, parents), notes)
 
 
 def _spacy_words(tokens: Iterable[Any]) -> list[Word]:
@@ -110,29 +159,30 @@ def _stanza_words(sentences: Iterable[Any]) -> list[Word]:
 
 
 def from_dependencies(
-    sentence: Any, *, view: View = "grct", words: Words = "form", tags: Tags = "upos"
+    sentence: Any, *, view: View = "grct", words: Words = "form", tags: Tags = None
 ) -> Tree:
     """Turn a dependency parse into a tree.
 
     Parameters
     ----------
     sentence : spaCy Doc or Span, or stanza Sentence or Document
-        Several roots or sentences go under one ``ROOT``.
+        Several roots or sentences go under one ``ROOT``. Whitespace tokens get no node.
     view : {"grct", "lct", "loct"}
         For "cats sleep": ``(root (nsubj (NOUN cats)) (VERB sleep))``,
         ``(sleep (cats NOUN nsubj) VERB root)`` and ``(sleep cats)``.
     words : {"form", "lemma", None}
         None puts one placeholder for every word.
-    tags : {"upos", "xpos"}
-        Universal or language-specific tags.
+    tags : {"upos", "xpos"}, optional
+        Universal or language-specific tags. By default the first of these that the sentence has.
 
     Returns
     -------
     Tree
     """
-    convert = converter(view, words, tags)
+    converter, tokens = Converter(view, words, tags), None
     if hasattr(sentence, "vocab") and hasattr(sentence, "sents"):
-        parsed = _spacy_words(sentence)
+        parsed, start = _spacy_words(sentence), getattr(sentence, "start", 0)
+        tokens = range(start, start + len(parsed))
     elif hasattr(sentence, "sentences") or hasattr(sentence, "dependencies"):
         parsed = _stanza_words(getattr(sentence, "sentences", [sentence]))
     else:
@@ -140,6 +190,4 @@ def from_dependencies(
             "expected a spaCy Doc or Span, or a stanza Sentence or Document, "
             f"got {type(sentence).__name__}"
         )
-    if words == "lemma" and parsed and all(word.lemma == "_" != word.form for word in parsed):
-        raise ValueError("this text has no lemmas; add a lemmatizer, or pass words='form'")
-    return convert(parsed)
+    return converter.tree(parsed, tokens)

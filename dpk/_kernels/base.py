@@ -2,29 +2,16 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from dpk._scoring.sinks import MatrixSink
-from dpk._scoring.strips import Scorer, Strip, cut_strips, run_strips, touching_pages
-from dpk._support.checks import check_memory
-from dpk._support.errors import CellOverflow, overflow_error
-
-Matrix = NDArray[np.floating[Any]]
-
-PICKLE_FORMAT = 1
-
-
-def check_format(state: dict[str, Any], what: str) -> None:
-    if state.get("format") != PICKLE_FORMAT:
-        raise ValueError(
-            f"this {what} is stored in format {state.get('format')!r}; upgrade dpk to load it"
-        )
+from dpk._scoring.matrix import Columns, Matrix, Scorer, make_matrix
+from dpk._scoring.strips import touching_pages
+from dpk._support.errors import check_format, naming_overflows
 
 
 @cache
@@ -33,65 +20,12 @@ def _defaults(kernel_class: type) -> dict[str, Any]:
     return {name: parameter.default for name, parameter in list(parameters.items())[1:]}
 
 
-@contextmanager
-def naming_overflows(rows: list[Any], columns: list[Any]) -> Iterator[None]:
-    """Reword a cell's overflow so that it names the two instances."""
-    try:
-        yield
-    except CellOverflow as cell:
-        raise overflow_error(
-            f"row {cell.row} ({rows[cell.row]!r:.300})",
-            f"row {cell.column} ({columns[cell.column]!r:.300})",
-            cell.type_name,
-        ) from None
-
-
-def check_finite(values: Matrix, first_row: int = 0) -> None:
-    """Check a strip of a matrix, or paired values, which lie on its diagonal."""
-    if not np.isfinite(values).all():
-        place = np.argwhere(~np.isfinite(values))[0]
-        raise CellOverflow(first_row + int(place[0]), int(place[-1]))
-
-
-def make_matrix(shape: tuple[int, int], dtype: DTypeLike, out: Matrix | None) -> Matrix:
-    if out is not None and not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array or memory map, got {type(out).__name__}")
-    kind = np.dtype(dtype) if out is None else out.dtype
-    if kind not in (np.float64, np.float32):
-        raise ValueError(f"a Gram matrix is float64 or float32, got {kind}")
-    if out is None:
-        check_memory(
-            shape[0] * shape[1] * kind.itemsize,
-            f"a {shape[0]:,} x {shape[1]:,} matrix of {kind}",
-            "pass out=np.lib.format.open_memmap(...) to write it to disk, "
-            "or use dpk.Index to search without it",
-        )
-        return np.empty(shape, kind)
-    if out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the matrix has shape {shape}")
-    if not (out.flags.writeable and out.flags.aligned):
-        raise ValueError("out must be writeable and aligned")
-    return out
-
-
-def fill_matrix(
-    matrix: Matrix,
-    scorer: Scorer,
-    rows: list[Any],
-    columns: list[Any],
-    strips: list[Strip],
-    n_threads: int | None,
-    progress: bool | None,
-) -> None:
-    """Score the strips into a matrix; where the rows are the columns, from one triangle."""
-    sink = MatrixSink(matrix, rows is columns)
-    given = None if rows is columns else rows
-    with naming_overflows(rows, columns):
-        run_strips(lambda strip: scorer.score(given, *strip, sink), strips, n_threads, progress)
-
-
 class Kernel(ABC):
-    """The base of all kernels. A subclass's parameters are those of its ``__init__``."""
+    """The base of all kernels. A subclass's parameters are those of its ``__init__``.
+
+    The abstract methods are the protocol between a kernel and the rest of dpk: matrices, indexes,
+    estimators and other kernels call them. Their underscores only keep them from users' sight.
+    """
 
     @abstractmethod
     def _configure(self) -> None:
@@ -114,21 +48,45 @@ class Kernel(ABC):
         """Prepare columns for these rows, which may be the same list, or for any if None."""
 
     @abstractmethod
-    def _paired(self, xs: list[Any], ys: list[Any], n_threads: int | None) -> Matrix: ...
+    def _paired(self, xs: list[Any], ys: list[Any], n_threads: int | None) -> Matrix:
+        """Score each instance against the one in the same place."""
+
+    @property
+    def _is_flat(self) -> bool:
+        """Whether this is a kernel on flat features, which Equation 2 does not weight."""
+        return False
 
     def _prefers_short_columns(self, rows: list[Any], columns: list[Any]) -> bool:
         """Tell whether it is faster to compute the transpose."""
         return False
 
+    def _parts(self) -> dict[str, "Kernel"]:
+        """Return the kernels inside this one, by the prefix of their parameters."""
+        params = self.get_params(deep=False)
+        return {name: value for name, value in params.items() if isinstance(value, Kernel)}
+
+    def _with_parts(self, parts: dict[str, "Kernel"]) -> dict[str, Any]:
+        """Return the parameters that would put these in place of some of `_parts`."""
+        return parts
+
+    def _adopt(self, state: Mapping[str, Any]) -> None:
+        """Take parameters that are already checked, and what was made of them, in one step."""
+        vars(self).update(state)
+
+    def _snapshot(self) -> Self:
+        """Return a copy that no later change reaches, so that a call keeps its parameters."""
+        copy = type(self).__new__(type(self))
+        copy._adopt(dict(vars(self)))
+        if parts := copy._parts():
+            vars(copy).update(copy._with_parts({name: k._snapshot() for name, k in parts.items()}))
+        return copy
+
     def _assign(self, **params: Any) -> None:
         """Set parameters, all or none."""
-        before = dict(vars(self))
-        vars(self).update(params)
-        try:
-            self._configure()
-        except Exception:
-            vars(self).update(before)
-            raise
+        draft = type(self).__new__(type(self))
+        vars(draft).update(vars(self), **params)
+        draft._configure()
+        self._adopt(vars(draft))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _defaults(type(self)):
@@ -138,14 +96,33 @@ class Kernel(ABC):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters by name, as scikit-learn expects."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        params = {name: getattr(self, name) for name in _defaults(type(self))}
+        for name, part in self._parts().items() if deep else ():
+            params[name] = part
+            params.update((f"{name}__{key}", value) for key, value in part.get_params().items())
+        return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters in place, and return the kernel."""
-        for name in params.keys() - _defaults(type(self)):
+        """Change parameters in place, and return the kernel. A part's is ``part__parameter``."""
+        draft = self._snapshot()
+        draft._assign(
+            **{name: params.pop(name) for name in _defaults(type(self)) if name in params}
+        )
+        parts = {}
+        for name, part in sorted(draft._parts().items(), key=lambda item: -len(item[0])):
+            keys = [key for key in params if key.startswith(f"{name}__")]
+            if name in params:
+                part = parts[name] = check_kernel(params.pop(name))
+            if keys:
+                # A copy, since one kernel object may be a part in several places.
+                nested = {key.removeprefix(f"{name}__"): params.pop(key) for key in keys}
+                parts[name] = part._snapshot().set_params(**nested)
+        for name in params:
             known = ", ".join(self.get_params())
             raise ValueError(f"{type(self).__name__} has no parameter {name!r}; it has {known}")
-        self._assign(**params)
+        if parts:
+            draft._assign(**draft._with_parts(parts))
+        self._adopt(vars(draft))
         return self
 
     def __repr__(self) -> str:
@@ -153,7 +130,7 @@ class Kernel(ABC):
         return f"{type(self).__name__}({', '.join(arguments)})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format": PICKLE_FORMAT, "params": self.get_params(deep=False)}
+        return {"format": 1, "params": self.get_params(deep=False)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, "kernel")
@@ -214,18 +191,32 @@ class Kernel(ABC):
         array([[5., 3.],
                [3., 5.]])
         """
-        rows = self._instances(X)
-        square = Y is None or Y is X
-        columns = rows if Y is None or square else self._instances(Y)
-        matrix = target = make_matrix((len(rows), len(columns)), dtype, out)
-        if not square and self._prefers_short_columns(rows, columns):
-            rows, columns, target = columns, rows, matrix.T
-        with touching_pages(matrix, n_threads if out is None else 1):
-            scorer = self._scorer(columns, rows)
-        bulk = self._bulk(columns)
-        cost = bulk * (bulk / 2 if square else self._bulk(rows))
-        strips = cut_strips(len(rows), len(columns), cost, scorer.max_rows, triangle=square)
-        fill_matrix(target, scorer, rows, columns, strips, n_threads, progress)
+        kernel = self._snapshot()
+        rows = kernel._instances(X)
+        columns = rows if Y is None or Y is X else kernel._instances(Y)
+        matrix = make_matrix((len(rows), len(columns)), dtype, out)
+        return kernel._fill(matrix, rows, columns, n_threads, progress, is_new=out is None)
+
+    def _fill(
+        self,
+        matrix: Matrix,
+        rows: list[Any],
+        columns: list[Any],
+        n_threads: int | None,
+        progress: bool | None,
+        *,
+        is_new: bool = False,
+        corner: tuple[int, int] = (0, 0),
+    ) -> Matrix:
+        """Fill a matrix, or the tile of a larger one that starts at `corner`."""
+        target = matrix
+        if rows is not columns and self._prefers_short_columns(rows, columns):
+            rows, columns, target, corner = columns, rows, matrix.T, (corner[1], corner[0])
+        with touching_pages(matrix, n_threads if is_new else 1):
+            prepared = Columns(columns, self._scorer(columns, rows), self._bulk, corner)
+        prepared.fill(
+            None if rows is columns else rows, target, n_threads=n_threads, progress=progress
+        )
         return matrix
 
     def paired(self, X: Iterable[Any], Y: Iterable[Any], *, n_threads: int | None = None) -> Matrix:
@@ -236,12 +227,13 @@ class Kernel(ABC):
         >>> dpk.DescendingPathKernel().paired(["(A b)", "(A c)"], ["(A b)", "(A d)"])
         array([2., 1.])
         """
-        xs = self._instances(X)
-        ys = xs if Y is X else self._instances(Y)
+        kernel = self._snapshot()
+        xs = kernel._instances(X)
+        ys = xs if Y is X else kernel._instances(Y)
         if len(xs) != len(ys):
             raise ValueError(f"expected equally many rows, got {len(xs):,} and {len(ys):,}")
         with naming_overflows(xs, ys):
-            return self._paired(xs, ys, n_threads)
+            return kernel._paired(xs, ys, n_threads)
 
 
 def blank_kernel(kernel_class: type[Kernel]) -> Kernel:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpk._kernels.base import Kernel, Matrix, check_finite
+from dpk._input.formats.marked import Absent
+from dpk._input.frames import records
+from dpk._kernels.base import Kernel
 from dpk._scoring.flat_products import add_products, scale_cells
-from dpk._scoring.sinks import Sink
-from dpk._scoring.strips import Scorer, rows_that_fit
+from dpk._scoring.matrix import ArrayScorer, Matrix, Scorer, check_finite
 from dpk._support.checks import check_count, check_flag, check_weight
-from dpk._support.errors import in_row
+from dpk._support.errors import each_row
 
 Sparse = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]
 _NUMBERS = (int, float, np.bool_, numbers.Real)
@@ -21,6 +22,8 @@ _NUMBERS = (int, float, np.bool_, numbers.Real)
 
 class Features(dict[Hashable, float]):
     """A feature dict that is already checked."""
+
+    length: int | None = None  # of the sparse vector that it came from, if it did
 
 
 def _from_mapping(mapping: Mapping[Any, Any]) -> Features:
@@ -50,13 +53,28 @@ def _is_named_row(obj: Any) -> bool:
     )
 
 
-def _convert(item: Any) -> Features | NDArray[np.float64]:
+def _sparse_rows(matrix: Any) -> list[Features]:
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    columns, values = rows.indices.tolist(), rows.data.tolist()
+    found = each_row(
+        lambda span: _from_mapping(dict(zip(columns[span], values[span], strict=True))),
+        map(slice, rows.indptr, rows.indptr[1:]),
+    )
+    for features in found:
+        features.length = rows.shape[1]
+    return found
+
+
+def _convert(item: Any) -> Any:
+    if type(item) in (Features, Absent):
+        return item
+    if hasattr(item, "tocsr"):
+        if item.ndim == 2 and 1 not in item.shape:
+            raise TypeError(f"expected one sparse vector, got a matrix of shape {item.shape}")
+        return _sparse_rows(item.tocoo().reshape((1, -1)))[0]
     if isinstance(item, Mapping) or _is_named_row(item):
-        return item if type(item) is Features else _from_mapping(item)
-    if hasattr(item, "tocoo"):  # one row of a sparse matrix
-        entries = item.tocoo(copy=True)
-        entries.sum_duplicates()
-        return _from_mapping(dict(zip(entries.col.tolist(), entries.data.tolist(), strict=True)))
+        return _from_mapping(item)
     vector = np.atleast_1d(item)
     if vector.ndim != 1 or vector.dtype.kind not in "biuf":
         raise TypeError(f"expected a dict of features or a numeric vector, got {item!r:.40}")
@@ -65,13 +83,34 @@ def _convert(item: Any) -> Features | NDArray[np.float64]:
     return vector.astype(np.float64)
 
 
-def _kind(instance: Any) -> str:
-    return "a dict" if isinstance(instance, dict) else f"a vector of length {len(instance)}"
+def _kind(instance: Any) -> str | None:
+    """Say how an instance's features are told apart, or None if it suits any dict."""
+    if not isinstance(instance, dict):
+        return f"a vector of length {len(instance)}"
+    if length := getattr(instance, "length", None):
+        return f"a sparse vector of length {length}"
+    return None if all(isinstance(name, numbers.Integral) for name in instance) else "a dict"
 
 
 def _check_alike(first: Any, second: Any) -> None:
-    if _kind(first) != _kind(second):
-        raise ValueError(f"cannot compare {_kind(first)} with {_kind(second)}")
+    kinds = _kind(first), _kind(second)
+    are_dicts = isinstance(first, dict) and isinstance(second, dict)
+    if kinds[0] != kinds[1] and not (are_dicts and None in kinds):
+        raise ValueError(f"cannot compare {kinds[0] or 'a dict'} with {kinds[1] or 'a dict'}")
+
+
+def _telling(instances: list[Any]) -> Any:
+    """Return an instance that shows the kind of them all."""
+    return next(filter(_kind, instances), instances[0])
+
+
+def _near_one(instance: Any) -> Any:
+    """Scale an instance whose squares would leave float64, by a power of two."""
+    values = instance.values() if isinstance(instance, dict) else instance
+    exponent = math.frexp(max(map(abs, values), default=0))[1]
+    if isinstance(instance, dict):
+        return {name: math.ldexp(value, -exponent) for name, value in instance.items()} or instance
+    return np.ldexp(instance, -exponent)
 
 
 def _dot(x: Any, y: Any) -> float:
@@ -85,7 +124,7 @@ def _dots(xs: list[Any], ys: list[Any]) -> NDArray[np.float64]:
         return np.array([_dot(x, y) for x, y in zip(xs, ys, strict=True)])
 
 
-def _as_csr(instances: list[Features], places: dict[Hashable, int]) -> Sparse:
+def as_csr(instances: list[Features], places: dict[Hashable, int]) -> Sparse:
     values, features, starts = [], [], [0]
     for instance in instances:
         for name, value in instance.items():
@@ -96,34 +135,35 @@ def _as_csr(instances: list[Features], places: dict[Hashable, int]) -> Sparse:
     return np.array(values, np.float64), np.array(features, np.int64), np.array(starts, np.int64)
 
 
-class _FeatureScorer:
+class _FeatureScorer(ArrayScorer):
     def __init__(self, kernel: "FeatureKernel", columns: list[Any]) -> None:
-        self.kernel, self.columns = kernel, columns
-        self.max_rows = rows_that_fit(len(columns))
-        self.scales = kernel._scales(columns)
+        super().__init__(len(columns))
+        self.kernel, self.example = kernel, columns and _telling(columns)
+        columns, self.scales = kernel._scaled(columns)
+        self.columns = columns
         if columns and not isinstance(columns[0], dict):
             self.dense = np.array(columns)
             return
         names = dict.fromkeys(name for instance in columns for name in instance)
         self.places = {name: place for place, name in enumerate(names)}
-        values, features, starts = _as_csr(columns, self.places)
+        values, features, starts = as_csr(columns, self.places)
         order = np.argsort(features, kind="stable")
         owners = np.repeat(np.arange(len(columns), dtype=np.int64), np.diff(starts))
         bounds = np.searchsorted(features[order], np.arange(len(names) + 1)).astype(np.int64)
         self.by_feature = values[order], owners[order], bounds
 
-    def score(self, rows: list[Any] | None, start: int, stop: int, width: int, sink: Sink) -> None:
-        strip = (self.columns if rows is None else rows)[start:stop]
-        _check_alike(strip[0], self.columns[0])
+    def cells(self, rows: list[Any] | None, start: int, stop: int, width: int) -> Matrix:
+        if rows is None:
+            strip, scales = self.columns[start:stop], self.scales[start:stop]
+        else:
+            _check_alike(_telling(rows), self.example)
+            strip, scales = self.kernel._scaled(rows)
         if isinstance(strip[0], dict):
             cells = np.zeros((len(strip), width))
-            add_products(_as_csr(strip, self.places), self.by_feature, cells)
+            add_products(as_csr(strip, self.places), self.by_feature, cells)
         else:
-            with np.errstate(all="ignore"):
-                cells = np.array(strip) @ self.dense[:width].T
-        self.kernel._finish(cells, self.kernel._scales(strip), self.scales)
-        check_finite(cells, start)
-        sink.take_rows(cells, start)
+            cells = np.array(strip) @ self.dense[:width].T
+        return self.kernel._finish(cells, scales, self.scales[:width])
 
 
 class FeatureKernel(Kernel):
@@ -155,25 +195,30 @@ class FeatureKernel(Kernel):
         check_weight("coef0", self.coef0)
         check_flag("normalize", self.normalize)
 
+    @property
+    def _is_flat(self) -> bool:
+        return True
+
     def _is_instance(self, obj: Any) -> bool:
-        if isinstance(obj, Mapping | str) or not isinstance(obj, Iterable) or _is_named_row(obj):
+        if hasattr(obj, "tocsr"):
+            return bool(obj.ndim == 1)
+        if isinstance(obj, Mapping | str) or _is_named_row(obj):
             return True
-        is_flat = isinstance(obj, list | tuple) or getattr(obj, "ndim", 0) == 1
-        return is_flat and isinstance(next(iter(obj), None), _NUMBERS)
+        items = records(obj)
+        if not isinstance(items, Iterable):
+            return True
+        is_flat = isinstance(items, list | tuple) or getattr(items, "ndim", 0) == 1
+        return is_flat and isinstance(next(iter(items), None), _NUMBERS)
 
     def _instances(self, collection: Any) -> list[Any]:
+        if hasattr(collection, "tocsr") and collection.ndim == 2:
+            return _sparse_rows(collection)
+        collection = records(collection)
         if isinstance(collection, Mapping | str) or not isinstance(collection, Iterable):
             raise TypeError("expected a collection of feature dicts or vectors; pass [features]")
-        if hasattr(collection, "columns"):
-            collection = collection.to_dict("records")  # type: ignore[attr-defined]
-        instances: list[Any] = []
-        for item in collection:
-            try:
-                instance = _convert(item)
-                _check_alike(instances[0] if instances else instance, instance)
-            except (TypeError, ValueError) as error:
-                raise in_row(error, len(instances)) from None
-            instances.append(instance)
+        instances = each_row(_convert, collection)
+        example = instances and _telling(instances)
+        each_row(lambda instance: _check_alike(example, instance), instances)
         return instances
 
     def _bulk(self, instances: list[Any]) -> float:
@@ -182,34 +227,51 @@ class FeatureKernel(Kernel):
     def _scorer(self, columns: list[Any], rows: list[Any] | None) -> Scorer:
         return _FeatureScorer(self, columns)
 
-    def _scales(self, instances: list[Any]) -> NDArray[np.float64]:
-        """Return what normalises each instance before the power, which so cannot overflow."""
+    def _scaled(self, instances: list[Any]) -> tuple[list[Any], NDArray[np.float64]]:
+        """Return the instances, and factors that apply before the power, which so cannot overflow.
+
+        A factor normalises its instance, and is 0 for one that is absent.
+        """
+        present = np.array([type(instance) is not Absent for instance in instances], float)
         if not self.normalize:
-            return np.ones(0)
-        squares = self.gamma * _dots(instances, instances) + self.coef0
+            return instances, present
+        squares = _dots(instances, instances)
+        if not self.coef0:  # then an instance's length does not matter
+            instances = list(instances)
+            for place in np.flatnonzero(~((squares > 1e-100) & (squares < 1e100))):
+                instances[place] = rescaled = _near_one(instances[place])
+                squares[place] = _dot(rescaled, rescaled)
+        with np.errstate(over="ignore"):
+            squares = self._gamma * squares + self.coef0
         if not np.isfinite(squares).all():
             raise OverflowError("the squares of these features do not fit in float64; rescale them")
-        return np.divide(1, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
+        return instances, np.divide(present, np.sqrt(squares), out=0 * present, where=squares > 0)
 
-    def _finish(self, dots: Matrix, row_scales: Matrix, column_scales: Matrix) -> None:
-        with np.errstate(all="ignore"):
-            if self.gamma != 1 or self.coef0:
-                dots *= self.gamma
-                dots += self.coef0
-            if self.normalize:
-                scale_cells(dots, row_scales, column_scales)
-            if self.degree > 1:
-                # pow() on every cell is many times slower than squaring.
-                base = dots.copy()
-                for bit in f"{self.degree:b}"[1:]:
-                    dots *= dots
-                    if bit == "1":
-                        dots *= base
+    @property
+    def _gamma(self) -> float:
+        return float(self.gamma > 0) if self.normalize and not self.coef0 else self.gamma
+
+    def _finish(self, dots: Matrix, row_scales: Matrix, column_scales: Matrix) -> Matrix:
+        if self._gamma != 1 or self.coef0:
+            dots *= self._gamma
+            dots += self.coef0
+        if self.normalize:
+            scale_cells(dots, row_scales, column_scales)
+        elif self.coef0:
+            dots *= np.outer(row_scales, column_scales)
+        if self.degree > 1:
+            # pow() on every cell is many times slower than squaring.
+            base = dots.copy()
+            for bit in f"{self.degree:b}"[1:]:
+                dots *= dots
+                if bit == "1":
+                    dots *= base
+        return dots
 
     def _paired(self, xs: list[Any], ys: list[Any], n_threads: int | None) -> Matrix:
         if xs:
-            _check_alike(xs[0], ys[0])
-        values = _dots(xs, ys)
-        self._finish(values.reshape(-1, 1), self._scales(xs) * self._scales(ys), np.ones(1))
-        check_finite(values)
-        return values
+            _check_alike(_telling(xs), _telling(ys))
+        (xs, x_scales), (ys, y_scales) = self._scaled(xs), self._scaled(ys)
+        with np.errstate(all="ignore"):
+            values = self._finish(_dots(xs, ys).reshape(-1, 1), x_scales * y_scales, np.ones(1))
+        return check_finite(values.ravel())

@@ -9,8 +9,8 @@ from itertools import chain, combinations, product
 from math import prod
 
 from dpk._matching.vocabulary import count_paths, spell
-from dpk._support.checks import check_memory
-from dpk._trees.tree import Tree, flatten
+from dpk._support.resources import check_memory
+from dpk._trees.tree import Tree
 
 _COUNTLESS = 10**30
 
@@ -35,7 +35,7 @@ def _enumerate(
     `expand` gives the sequences of children, from what each child may become; `count` is how many
     it would give. With `may_stop`, a child may become its bare label.
     """
-    labels, parents = flatten(tree)
+    labels, parents = tree.to_arrays()
     children = child_lists(parents)
     counts, lengths = [0] * tree.size, [0] * tree.size
     for node in reversed(range(tree.size)):

@@ -10,16 +10,19 @@ from numpy.typing import DTypeLike
 
 from dpk._core import Family
 from dpk._input.coerce import as_tree, as_trees, is_tree
+from dpk._input.frames import column_names
 from dpk._kernels import fragments as _fragments
-from dpk._kernels.base import Kernel, Matrix
+from dpk._kernels.base import Kernel
 from dpk._scoring.by_features import PathScorer, fits_doubles
 from dpk._scoring.by_pair import PairScorer
 from dpk._scoring.by_tile import TileScorer
+from dpk._scoring.matrix import Matrix, Scorer
 from dpk._scoring.one_pair import Measure, PairCall
-from dpk._scoring.strips import Scorer, cut_strips, run_strips
-from dpk._support.checks import check_count, check_flag, check_memory, check_weight
+from dpk._scoring.strips import cut_strips, run_strips
+from dpk._support.checks import check_count, check_flag, check_weight
 from dpk._support.errors import overflow_error
-from dpk._trees.tree import Tree, measure
+from dpk._support.resources import check_memory
+from dpk._trees.tree import Tree, totals
 
 # Rough costs on sentences, in nanoseconds. Only their ratios matter.
 _PER_NODE_PAIR = 0.02
@@ -51,10 +54,14 @@ class TreeKernel(PairCall, Kernel):
 
     def _configure(self) -> None:
         lam, normalize = check_weight("lam", self.lam), check_flag("normalize", self.normalize)
-        self._measure = Measure(self._family, lam, normalize, **self._options())
+        vars(self)["_compiled"] = Measure(self._family, lam, normalize, **self._options())
+
+    def _adopt(self, state: Any) -> None:
+        super()._adopt(state)
+        self._measure = state["_compiled"]
 
     def _is_instance(self, obj: object) -> bool:
-        return is_tree(obj) or not isinstance(obj, Iterable)
+        return is_tree(obj) or not (isinstance(obj, Iterable) or column_names(obj))
 
     def _instances(self, collection: Iterable[Any]) -> list[Tree]:
         return as_trees(collection)
@@ -62,7 +69,7 @@ class TreeKernel(PairCall, Kernel):
     def _bulk(self, instances: list[Tree]) -> float:
         # A sample is enough, and spares a thin job one more pass over its trees.
         step = len(instances) // 256 + 1
-        return float(measure(instances[::step])[0] * step * _PER_NODE_PAIR**0.5)
+        return float(totals(instances[::step])[0] * step * _PER_NODE_PAIR**0.5)
 
     def _prefers_short_columns(self, rows: list[Tree], columns: list[Tree]) -> bool:
         return _FEWEST_FOR_TILES <= len(rows) < len(columns)
@@ -144,16 +151,16 @@ class DescendingPathKernel(TreeKernel):
     def _counts_paths(self, columns: list[Tree], rows: list[Tree] | None) -> bool:
         """Tell whether numbering the paths is safe, and beats the dynamic programme."""
         # A thin job is settled without a pass over its long side.
-        if rows is not None and measure(min(rows, columns, key=len))[0] < _FEWEST_NODES_FOR_PATHS:
+        if rows is not None and totals(min(rows, columns, key=len))[0] < _FEWEST_NODES_FOR_PATHS:
             return False
-        nodes, paths, depth = measure(columns)
+        nodes, paths, depth = totals(columns)
         if paths > _MOST_PATHS_A_NODE * nodes or not fits_doubles(self.lam, depth):
             return False
         if rows is None:
             return True
         if rows is columns:
             return paths * _PER_PATH < nodes * nodes * _PER_NODE_PAIR
-        row_nodes, row_paths, _ = measure(rows)
+        row_nodes, row_paths, _ = totals(rows)
         return 2 * (paths + row_paths) * _PER_PATH < nodes * row_nodes * _PER_NODE_PAIR
 
     def _scorer(self, columns: list[Tree], rows: list[Tree] | None) -> Scorer:

@@ -16,7 +16,7 @@ from dpk._support.interrupt cimport check_if_slow, seconds_now, tick
 
 import numpy as np
 
-from dpk._trees.tree import measure
+from dpk._trees.tree import totals
 
 
 cdef inline uint32_t _spelling(const Flat* tree, int32_t node) noexcept nogil:
@@ -63,7 +63,7 @@ cdef class Numbering:
         cdef vector[const Flat*] flats
         cdef vector[Occurrence] found, spare
         cdef size_t nodes, paths
-        nodes, paths, depth = measure(trees)
+        nodes, paths, depth = totals(trees)
         if nodes >= INT32_MAX:
             raise ValueError(f"a corpus may have at most {INT32_MAX:,} nodes")
         self.trees, self.min_trees, self.keeps_tails = trees, min_trees, keeps_tails
@@ -344,7 +344,7 @@ cdef class Lookup:
         cdef vector[int64_t] starts = [0]
         cdef IdMap places
         cdef size_t work = 0
-        nodes, all_paths, _ = measure(trees)
+        nodes, all_paths, _ = totals(trees)
         paths.reserve(_likely_entries(nodes, all_paths))
         counts.reserve(paths.capacity())
         for tree in trees:

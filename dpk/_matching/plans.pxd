@@ -44,6 +44,8 @@ cdef struct Plan:
     # One tree, indexed for matching. Its distinct keys are first those that are only counted,
     # in two levels, and then those of its groups of nodes.
     Attachment head
+    uint32_t* keys
+    uint32_t key_count
     uint32_t level_ends[2]
     uint32_t node_count
     uint32_t size           # of the tree
@@ -59,13 +61,18 @@ cdef struct Plan:
     Wide wide_scale
 
 
+cdef void discard(Attachment* block) noexcept
 cdef Plan* make_plan(Tree tree, Scheme scheme) except NULL
 
 
 cdef inline Plan* plan_of(Tree tree, Scheme scheme) except NULL:
-    if tree.plans[<int>scheme] == NULL:
-        tree.plans[<int>scheme] = <Attachment*>make_plan(tree, scheme)
-    return <Plan*>tree.plans[<int>scheme]
+    cdef Attachment* block = tree.attachments
+    while block != NULL and block.scheme != <uint32_t>scheme:
+        block = block.next
+    if block == NULL:
+        block = <Attachment*>make_plan(tree, scheme)
+        block.scheme, block.next, tree.attachments = scheme, tree.attachments, block
+    return <Plan*>block
 
 
 cdef inline void prefetch_plan(const Plan* plan) noexcept nogil:

@@ -4,7 +4,7 @@ Building one runs no Python code, so the GIL guards the scratch arrays.
 """
 
 from libc.stdint cimport int32_t
-from libc.stdlib cimport calloc
+from libc.stdlib cimport calloc, free
 from libcpp.vector cimport vector
 
 from dpk._support.containers cimport Stamps, claim
@@ -172,20 +172,20 @@ cdef uint32_t _count_keys(const Flat* tree, Plan* plan) except 0:
             plan.node_count += level == GROUPS
         if level < GROUPS:
             plan.level_ends[level] = count
-    plan.head.key_count = count
+    plan.key_count = count
     return floor
 
 
 cdef Plan* _allocate(const Plan* outline) except NULL:
-    cdef size_t keys = outline.head.key_count, nodes = outline.node_count
+    cdef size_t keys = outline.key_count, nodes = outline.node_count
     cdef Plan* plan = <Plan*>calloc(
         1, sizeof(Plan) + 2 * (keys + nodes) * sizeof(uint32_t) + nodes * sizeof(Node)
     )
     if plan == NULL:
         raise MemoryError
     plan[0] = outline[0]
-    plan.head.keys = <uint32_t*>(plan + 1)
-    plan.values = plan.head.keys + keys
+    plan.keys = <uint32_t*>(plan + 1)
+    plan.values = plan.keys + keys
     plan.step_keys = plan.values + keys
     plan.step_nodes = plan.step_keys + nodes
     plan.nodes = <Node*>(plan.step_nodes + nodes)
@@ -196,8 +196,8 @@ cdef void _fill(const Flat* tree, Plan* plan, uint32_t floor) noexcept:
     cdef uint32_t i, key, place = 0, step = 0
     cdef uint32_t* next_places = key_counts.data()
     cdef Draft* draft
-    for i in range(plan.head.key_count):
-        plan.head.keys[i] = KEYS.retain(distinct_keys[i])
+    for i in range(plan.key_count):
+        plan.keys[i] = KEYS.retain(distinct_keys[i])
         plan.values[i] = key_counts[i]
         if i >= plan.level_ends[1]:
             next_places[i] = place
@@ -212,7 +212,7 @@ cdef void _fill(const Flat* tree, Plan* plan, uint32_t floor) noexcept:
             if draft.node.parent_key:
                 draft.node.parent = drafts[tree.parents[child_array[i]]].place
             plan.nodes[draft.place] = draft.node
-    for i in range(plan.level_ends[1], plan.head.key_count):
+    for i in range(plan.level_ends[1], plan.key_count):
         plan.nodes[next_places[i] - 1].ends_group = True
     for i in range(plan.size):
         draft = &drafts[schedule[i]]
@@ -222,8 +222,10 @@ cdef void _fill(const Flat* tree, Plan* plan, uint32_t floor) noexcept:
 
 
 cdef void _clear_scratch() noexcept:
+    global order_count
     cdef size_t node
     cdef int level
+    order_count = 0
     for node in range(drafts.size()):
         for level in range(3):
             if drafts[node].keys[level]:
@@ -233,12 +235,20 @@ cdef void _clear_scratch() noexcept:
         vector[Draft]().swap(drafts)
 
 
+cdef void discard(Attachment* block) noexcept:
+    cdef uint32_t i
+    if block != NULL:
+        for i in range((<Plan*>block).key_count):
+            KEYS.release((<Plan*>block).keys[i])
+        free(block)
+
+
 cdef Plan* make_plan(Tree tree, Scheme scheme) except NULL:
-    cdef const Flat* flat = &tree.flat
+    cdef const Flat* flat = tree.nodes()
     cdef Plan outline
     cdef Plan* plan
     cdef uint32_t floor
-    outline.size = flat.size
+    outline.size, outline.head.discard = flat.size, discard
     outline.node_count = outline.row_count = outline.width = 0
     outline.scale_weights = Weights(-1, 0, 0, 0)
     try:

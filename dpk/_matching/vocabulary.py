@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpk._matching.paths import Lookup, Numbering
-from dpk._support.checks import check_memory, fits_in_memory
-from dpk._trees.tree import Tree, measure
+from dpk._support.resources import check_memory, fits_in_memory
+from dpk._trees.tree import Tree, totals
 
 _BYTES_AN_ENTRY = 64  # while a sparse matrix is being built
 _BYTES_A_NAME = 150
@@ -34,7 +34,7 @@ def _check_names(paths: float, labels: float) -> None:
 
 def check_path_count(trees: list[Tree], max_length: int | None = None, named: bool = False) -> None:
     """Refuse trees whose paths cannot all be held."""
-    _, paths, depth = measure(trees)
+    _, paths, depth = totals(trees)
     most_bytes = _BYTES_A_NAME + depth * _BYTES_A_LABEL if named else _BYTES_AN_ENTRY
     if fits_in_memory(paths * most_bytes):
         return

@@ -21,7 +21,7 @@ from dpk._trees.tree cimport Flat, Tree
 from dpk._support.interrupt cimport tick
 
 from dpk._scoring.by_pair import PairScorer
-from dpk._trees.tree import measure as measure_trees
+from dpk._trees.tree import totals
 
 cdef enum:
     BLOCK_ROWS = 16
@@ -298,13 +298,13 @@ cdef class PathScorer:
         if rows is not None:
             if self.lookup is None:
                 raise ValueError("this scorer was prepared for its own trees only")
-            if not fits_doubles(lam, measure_trees(strip)[2]):
+            if not fits_doubles(lam, totals(strip)[2]):
                 scorer = PairScorer(self.measure, self.numbering.trees)
                 return scorer.score(rows, start, stop, width, sink)
             if self.measure.settings.normalize:
                 numbering, offset = Numbering(strip, lam, min_trees=SIZE_MAX), 0
         for i in range(stop - start):
-            flats.push_back(&(<Tree?>strip[i]).flat)
+            flats.push_back((<Tree?>strip[i]).nodes())
             self_kernels.push_back(
                 numbering.self_kernels[offset + i].total
                 if rows is None or self.measure.settings.normalize else 0

@@ -37,7 +37,7 @@ cdef cppclass Tile:
 
 cdef inline uint32_t _group_size(const Plan* plan, uint32_t i) noexcept nogil:
     return (
-        plan.values[i + 1] if i + 1 < plan.head.key_count else plan.node_count + 1
+        plan.values[i + 1] if i + 1 < plan.key_count else plan.node_count + 1
     ) - plan.values[i]
 
 
@@ -49,19 +49,19 @@ cdef int _make_room(Tile* tile, Plan** plans) except -1 nogil:
     cdef const Plan* plan
     cdef Slot* slot
     for tree in range(tile.tree_count):
-        keys += plans[tree].head.key_count
+        keys += plans[tree].key_count
     reset(&sizes, keys)
     for tree in range(tile.tree_count):
         plan = plans[tree]
-        for i in range(plan.head.key_count):
-            slot = insert(&sizes, plan.head.keys[i])
+        for i in range(plan.key_count):
+            slot = insert(&sizes, plan.keys[i])
             distinct += slot.value == 0
             slot.value += 1 if i < plan.level_ends[1] else _group_size(plan, i)
     reset(&tile.places, distinct + distinct // 2)
     for tree in range(tile.tree_count):
         plan = plans[tree]
-        for i in range(plan.head.key_count):
-            slot = insert(&tile.places, plan.head.keys[i])
+        for i in range(plan.key_count):
+            slot = insert(&tile.places, plan.keys[i])
             if slot.value:
                 continue
             if i < plan.level_ends[1]:
@@ -94,8 +94,8 @@ cdef int _place(Tile* tile, Plan** plans, vector[Move]& moves) except -1 nogil:
     for tree in reversed(range(tile.tree_count)):
         plan = plans[tree]
         move -= plan.node_count
-        for i in range(plan.head.key_count):
-            slot = find(&tile.places, plan.head.keys[i])
+        for i in range(plan.key_count):
+            slot = find(&tile.places, plan.keys[i])
             if i < plan.level_ends[1]:
                 slot.value -= 1
                 tile.counts[slot.value - 1] = Count(<uint32_t>tree, plan.values[i])
@@ -131,8 +131,8 @@ cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
         moved, siblings = moved + plan.node_count, siblings + plan.size
     for tree in range(tile.tree_count):
         plan = plans[tree]
-        for i in range(plan.level_ends[1], plan.head.key_count):
-            place = find(&tile.places, plan.head.keys[i]).value - 1
+        for i in range(plan.level_ends[1], plan.key_count):
+            place = find(&tile.places, plan.keys[i]).value - 1
             tile.nodes[(place or tile.nodes.size()) - 1].ends_group = True
     tile.targets.nodes = tile.nodes.data()
     return 0
@@ -147,7 +147,7 @@ cdef inline void _count_matches(
     for i in range(tile.tree_count):
         matches[i] = 0
     for i in range(start, stop):
-        place, count = find(&tile.places, walker.head.keys[i]).value, walker.values[i]
+        place, count = find(&tile.places, walker.keys[i]).value, walker.values[i]
         if place:
             entry = &tile.counts[place - 1]
             while entry.count:

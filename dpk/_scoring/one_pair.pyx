@@ -13,10 +13,10 @@ from dpk._core cimport (
 from dpk._support.numbers cimport Wide, inverse_root, narrow, snap_to_one, times, widen
 from dpk._matching.plans cimport (
     BY_EDGE, BY_LABEL, BY_LABEL_AND_KIND, BY_PRODUCTION, BY_PRODUCTION_OR_WORD, BY_SUBTREE,
-    BY_TWO_EDGES, Scheme, Weights, make_plan, plan_of, prefetch_plan,
+    BY_TWO_EDGES, Scheme, Weights, discard, make_plan, plan_of, prefetch_plan,
 )
 from dpk._trees.symbols cimport KEYS
-from dpk._trees.tree cimport Attachment, discard
+from dpk._trees.tree cimport Attachment
 
 from dpk._support.checks import check_weight
 from dpk._support.errors import overflow_error

@@ -12,6 +12,7 @@ from libcpp.algorithm cimport pop_heap, push_heap, sort_heap
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
+from dpk._support.numbers cimport forgiving
 from dpk._support.processor cimport prefetch
 from dpk._support.interrupt cimport check_if_slow, seconds_now
 
@@ -204,11 +205,14 @@ cdef class ThresholdSink(Sink):
     cdef int take(self, Block block) except -1 nogil:
         cdef Py_ssize_t i, j, row
         cdef const double* values
+        cdef double least = forgiving(self.min_score)
         for i in range(block.rows):
             row, values = block.first_row + i, block.values + i * block.stride
             for j in range(min(block.columns, row - block.first_column)):
-                if values[j] >= self.min_score:
-                    self.found.push_back(Found(block.first_column + j, row, values[j]))
+                if values[j] >= least:
+                    self.found.push_back(
+                        Found(block.first_column + j, row, max(values[j], self.min_score))
+                    )
         return 0
 
     def result(self):

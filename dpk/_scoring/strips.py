@@ -7,13 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
-from dpk._scoring.sinks import Sink
 from dpk._support.checks import check_count
 from dpk._support.interrupt import stop_when
+from dpk._support.resources import usable_cores
 
 Result = TypeVar("Result")
 
@@ -21,20 +21,6 @@ _STRIP_NANOSECONDS = 300_000  # less than this is not worth handing to a thread
 _STRIP_CELLS = 1 << 21
 _WORTH_TOUCHING = 1 << 25  # bytes
 _LONG_SECONDS = 1.5
-
-
-class Scorer(Protocol):
-    """Instances prepared as the columns of a kernel matrix."""
-
-    @property
-    def max_rows(self) -> int:
-        """The most rows that a strip should have."""
-
-    def score(self, rows: list[Any] | None, start: int, stop: int, width: int, sink: Sink) -> None:
-        """Give the sink ``rows[start:stop]`` against the first `width` columns.
-
-        None for `rows` means the columns themselves. Several threads may call this at once.
-        """
 
 
 class Strip(NamedTuple):
@@ -50,8 +36,7 @@ class Strip(NamedTuple):
 def thread_count(n_threads: int | None) -> int:
     if n_threads is not None:
         return check_count("n_threads", n_threads)
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = usable_cores()
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cores, int(cap)) if cap.isdecimal() and int(cap) else cores
 

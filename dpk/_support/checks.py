@@ -1,11 +1,8 @@
-"""Checks on parameters, and on the size of a result before it is made."""
+"""Checks on parameters and values."""
 
 import math
 import numbers
 from collections.abc import Collection
-
-# Asking the system costs more than a result this small is worth.
-_ALWAYS_FITS = 2**28
 
 
 def check_weight(name: str, value: object) -> float:
@@ -44,19 +41,3 @@ def is_missing(value: object) -> bool:
     if isinstance(value, float):
         return math.isnan(value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
-
-
-def fits_in_memory(n_bytes: float) -> bool:
-    if n_bytes <= _ALWAYS_FITS:
-        return True
-    import psutil
-
-    return bool(n_bytes <= psutil.virtual_memory().available)
-
-
-def check_memory(n_bytes: float, what: str, way_out: str) -> None:
-    """Refuse a result that cannot fit, rather than let the system kill the process."""
-    if not fits_in_memory(n_bytes):
-        gigabytes = n_bytes / 1e9
-        size = f"{gigabytes:,.1f}" if gigabytes < 1e9 else f"{gigabytes:.1e}"
-        raise MemoryError(f"{what} needs {size} GB, more memory than is free; {way_out}")

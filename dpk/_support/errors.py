@@ -1,7 +1,10 @@
 """The exceptions that dpk raises beyond Python's own."""
 
 import importlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+from typing import Any
 
 
 class ParseError(ValueError):
@@ -38,11 +41,45 @@ def overflow_error(first: str, second: str, type_name: str = "float64") -> Overf
     )
 
 
-def in_row(error: TypeError | ValueError, row: int) -> Exception:
-    """Return the same kind of error, naming the row of a collection that caused it."""
+@contextmanager
+def naming_overflows(
+    rows: list[Any], columns: list[Any], first_row: int = 0, first_column: int = 0
+) -> Iterator[None]:
+    """Reword a cell's overflow so that it names the two instances."""
+    try:
+        yield
+    except CellOverflow as cell:
+        raise overflow_error(
+            f"row {first_row + cell.row} ({rows[cell.row]!r:.300})",
+            f"row {first_column + cell.column} ({columns[cell.column]!r:.300})",
+            cell.type_name,
+        ) from None
+
+
+def in_place(error: TypeError | ValueError, place: str) -> Exception:
+    """Return the same kind of error, naming the part of a collection that caused it."""
     if isinstance(error, ParseError):
-        return ParseError(error.cause, error.line, f"row {row}")
-    return (TypeError if isinstance(error, TypeError) else ValueError)(f"row {row}: {error}")
+        return ParseError(error.cause, error.line, ", ".join(filter(None, [place, error.filename])))
+    joint = ", " if str(error).startswith(("row ", "view ")) else ": "
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{place}{joint}{error}")
+
+
+def each_row(convert: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Convert a collection, naming the row of any item that is refused."""
+    results: list[Any] = []
+    for item in items:
+        try:
+            results.append(convert(item))
+        except (TypeError, ValueError) as error:
+            raise in_place(error, f"row {len(results)}") from None
+    return results
+
+
+def check_format(state: dict[str, Any], what: str, latest: int = 1) -> None:
+    if state.get("format") not in range(1, latest + 1):
+        raise ValueError(
+            f"this {what} is stored in format {state.get('format')!r}; upgrade dpk to load it"
+        )
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -96,6 +96,11 @@ cdef inline Wide inverse_root(Wide value) noexcept nogil:
     return _rescaled(1 / sqrt(ldexp(value.fraction, STEP * odd)), (odd - value.scale) // 2)
 
 
+cdef inline double forgiving(double threshold) noexcept nogil:
+    """Return the least value that may be this one but for rounding."""
+    return threshold * (1 - 2e-13) if threshold > 0 else threshold * (1 + 2e-13)
+
+
 cdef inline double snap_to_one(double similarity, double ceiling) noexcept nogil:
     """Undo the rounding that moves a normalised 1, whatever order its sums were taken in."""
-    return 1.0 if (similarity > 1 - 2e-13) & (similarity < ceiling) else similarity
+    return 1.0 if (similarity > forgiving(1)) & (similarity < ceiling) else similarity

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_PLAIN_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+_FORMULA = re.compile(r"\s*[=+@-]")
+_PLAIN_NUMBER = re.compile(r"[-+](?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][-+]?[0-9]+)?")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def csv_text(text: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
+    """Keep a spreadsheet from running a cell as a formula, and a terminal from obeying it."""
+    text = printable(text)
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 

@@ -1,11 +1,13 @@
 """Tree: an immutable tree held as flat integer arrays."""
 
 cimport cython
-from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
-from dpk._trees.symbols cimport KEYS, LABELS
+from dpk._trees.symbols cimport LABELS
+
+from dpk._trees.notes import Notes, join_notes, restore_notes, word_order
+from dpk._trees.shape import ordered
 
 cdef extern from *:
     """
@@ -27,24 +29,17 @@ cdef extern from *:
 PLACEHOLDER = "<w>"
 NODE_LIMIT = MAX_NODES
 
-cdef int PICKLE_FORMAT = 1
+# A larger tree is flattened on first use, or building one level by level would copy it at each.
+cdef int32_t COPIED_AT_ONCE = 512
 cdef dict PENN_SPELLING = str.maketrans(
     {"(": "-LRB-", ")": "-RRB-", **dict.fromkeys(" \t\n\r\f\v", "_")}
 )
-cdef frozenset NOT_SYNTAX = frozenset({"-NONE-", "ID", "CODE"})
+cdef frozenset NOT_SYNTAX = frozenset({"-NONE-", "ID", "CODE", "META"})
 cdef frozenset WRAPPERS = frozenset({"ROOT", "TOP", "S1", ""})
 
 
 cdef int refuse_depth() except -1:
     raise ValueError(f"a tree may be at most {<object>MAX_DEPTH:,} levels deep")
-
-
-cdef void discard(Attachment* block) noexcept:
-    cdef uint32_t i
-    if block != NULL:
-        for i in range(block.key_count):
-            KEYS.release(block.keys[i])
-        free(block)
 
 
 @cython.final
@@ -86,7 +81,7 @@ cdef class Builder:
         self.labels[node] = 0
         self.dropped += 1
 
-    cdef void _compact(self) noexcept:
+    cdef int _compact(self) except -1:
         cdef int32_t node, kept = 0, size = <int32_t>self.labels.size()
         cdef int32_t parent
         cdef vector[int32_t] heirs = vector[int32_t](size)
@@ -100,6 +95,7 @@ cdef class Builder:
         self.labels.erase(self.labels.begin() + kept, self.labels.end())
         self.parents.erase(self.parents.begin() + kept, self.parents.end())
         self.dropped = 0
+        return 0
 
     cdef Tree finish(self):
         """Hand the nodes to a new tree, and start afresh."""
@@ -140,11 +136,13 @@ cdef class Tree:
             return
         if isinstance(children, str):
             raise TypeError("expected a collection of children, got one string; pass [word]")
-        cdef Builder builder = Builder.__new__(Builder)
-        builder.add(LABELS.acquire_text(label), -1)
+        cdef int64_t size = 1
+        cdef int32_t depth = 0
+        LABELS.release(LABELS.acquire_text(label))    # checks its type
+        parts = [label]
         for child in children:
             if isinstance(child, str):
-                builder.add(LABELS.acquire_text(child), 0)
+                size, depth = size + 1, max(depth, 1)
             elif not isinstance(child, Tree):
                 raise TypeError(
                     f"expected a Tree or a string as a child, got {type(child).__name__}"
@@ -152,21 +150,67 @@ cdef class Tree:
             elif (<Tree>child).flat.size == 0:
                 raise ValueError("the empty tree cannot be a child")
             else:
-                builder.add_subtree(&(<Tree>child).flat, 0, 0)
-        if builder.labels.size() == 1 and not label:
-            builder.drop(0)
-        self._fill(builder)
+                size += (<Tree>child).flat.size
+                depth = max(depth, (<Tree>child).flat.depth + 1)
+            if size > MAX_NODES:
+                _refuse_size()
+            parts.append(child)
+        if depth > MAX_DEPTH:
+            refuse_depth()
+        if size == 1:
+            _warn_if_bracketed(label)
+        if size > 1 or label:
+            self.parts, self.flat.size, self.flat.depth = tuple(parts), <int32_t>size, depth
+            if size <= COPIED_AT_ONCE:
+                self._flatten()
 
     def __init__(self, label, children=()):
         pass
 
     def __dealloc__(self):
-        cdef int32_t i
-        for i in range(KEPT_PLANS):
-            discard(self.plans[i])
-        for i in range(self.flat.size):
-            LABELS.release(self.flat.labels[i])
-        free(self.flat.labels)
+        cdef Attachment* block
+        cdef int32_t node
+        while self.attachments != NULL:
+            block, self.attachments = self.attachments, self.attachments.next
+            block.discard(block)
+        if self.flat.labels != NULL:
+            for node in range(self.flat.size):
+                LABELS.release(self.flat.labels[node])
+            free(self.flat.labels)
+
+    cdef int _flatten(self) except -1:
+        cdef Builder builder = Builder.__new__(Builder)
+        cdef list noted = [], pending = [(iter((self,)), -1)]
+        cdef tuple parts
+        cdef int32_t parent
+        cdef size_t node
+        while pending:
+            siblings, parent = pending[len(pending) - 1]
+            for child in siblings:
+                if isinstance(child, str):
+                    builder.add(LABELS.acquire_text(child), parent)
+                    continue
+                parts = (<Tree>child).parts
+                if parts is not None:
+                    parent = builder.add(LABELS.acquire_text(parts[0]), parent)
+                    pending.append((iter(parts[1:]), parent))
+                    break
+                if (<Tree>child).notes is not None:
+                    noted.append((builder.labels.size(), (<Tree>child).notes))
+                builder.add_subtree(&(<Tree>child).flat, 0, parent)
+            else:
+                pending.pop()
+        notes = None
+        if noted:
+            is_leaf = [
+                builder.parents[node] != <int32_t>node - 1
+                for node in range(1, builder.parents.size())
+            ]
+            notes = join_notes(noted, [*is_leaf, True])
+        if self.parts is not None:    # unless another thread came first
+            self._fill(builder)
+            self.notes, self.parts = notes, None
+        return 0
 
     cdef int _fill(self, Builder builder) except -1:
         if builder.dropped:
@@ -204,22 +248,81 @@ cdef class Tree:
 
     cdef Tree _subtree(self, int32_t root):
         cdef Builder builder = Builder.__new__(Builder)
-        builder.add_subtree(&self.flat, root, -1)
-        return builder.finish()
+        builder.add_subtree(self.nodes(), root, -1)
+        cdef Tree tree = builder.finish()
+        if self.notes is not None:
+            tree.notes = self.notes.take(slice(root, root + tree.flat.size), self.notes.view)
+        return tree
+
+    cdef Tree _relabelled(self, Builder builder):
+        cdef Tree tree = builder.finish()
+        tree.notes = self.notes
+        return tree
+
+    cdef vector[char] _word_flags(self) except *:
+        cdef const Flat* flat = self.nodes()
+        cdef vector[char] flags = vector[char](flat.size)
+        cdef int32_t node
+        if self.notes is None or self.notes.ranks is None:
+            for node in range(flat.size):
+                flags[node] = flat.spans[node] == 1
+        else:
+            for node, rank in enumerate(self.notes.ranks.tolist()[:flat.size]):
+                flags[node] = rank >= 0
+        return flags
+
+    @staticmethod
+    def from_parents(labels, parents):
+        """Build a tree from each node's label and the number of its parent.
+
+        The nodes may be in any order, and siblings keep theirs. The root's parent is -1.
+
+        Examples
+        --------
+        >>> print(dpk.Tree.from_parents(["cats", "chase", "mice"], [1, -1, 1]))
+        (chase cats mice)
+        """
+        if isinstance(labels, str):
+            raise TypeError("expected a collection of labels, got one string")
+        labels, parents = list(labels), list(parents)
+        if len(labels) != len(parents):
+            raise ValueError(f"not a tree: {len(labels)} labels for {len(parents)} parents")
+        if len(labels) > MAX_NODES:
+            _refuse_size()
+        nodes, places = ordered(parents)
+        return from_pre_order([labels[node] for node in nodes], places)
+
+    def to_arrays(self):
+        """Return a list of the nodes' labels and one of their parents' numbers, in pre-order.
+
+        Examples
+        --------
+        >>> dpk.parse("(NP (DT a) (NN cat))").to_arrays()
+        (['NP', 'DT', 'a', 'NN', 'cat'], [-1, 0, 1, 0, 3])
+        """
+        cdef const Flat* flat = self.nodes()
+        cdef int32_t node
+        return (
+            [LABELS.text(flat.labels[node]) for node in range(flat.size)],
+            [flat.parents[node] for node in range(flat.size)],
+        )
 
     @property
     def label(self):
         """The root's label; ``""`` for the empty tree."""
+        if self.parts is not None:
+            return self.parts[0]
         return LABELS.text(self.flat.labels[0]) if self.flat.size else ""
 
     @property
     def children(self):
         """The root's children, as a tuple of trees."""
+        cdef const Flat* flat = self.nodes()
         cdef int32_t child = 1
         children = []
-        while child < self.flat.size:
+        while child < flat.size:
             children.append(self._subtree(child))
-            child += self.flat.spans[child]
+            child += flat.spans[child]
         return tuple(children)
 
     @property
@@ -229,31 +332,68 @@ cdef class Tree:
 
     @property
     def depth(self):
-        """The number of edges from the root to the deepest word."""
+        """The number of edges from the root to the deepest leaf."""
         return self.flat.depth
 
+    @property
+    def lines(self):
+        """For code and markup, each node's first and last line, counted from 1; else None."""
+        notes = notes_of(self)
+        if notes.lines is None:
+            return None
+        lines = notes.lines.view()
+        lines.flags.writeable = False
+        return lines
+
+    def subtrees(self):
+        """Yield the subtree at each node, in pre-order, starting with the tree itself."""
+        cdef int32_t node
+        for node in range(self.flat.size):
+            yield self._subtree(node) if node else self
+
     def leaves(self):
-        """Return the words, in order."""
+        """Return the labels of the nodes without children, from left to right."""
+        cdef const Flat* flat = self.nodes()
         cdef int32_t node
         return [
-            LABELS.text(self.flat.labels[node])
-            for node in range(self.flat.size) if self.flat.spans[node] == 1
+            LABELS.text(flat.labels[node]) for node in range(flat.size) if flat.spans[node] == 1
         ]
+
+    def word_nodes(self):
+        """Return the pre-order numbers of the sentence's words, in sentence order.
+
+        The words are the leaves, except in a dependency tree, which remembers where they are.
+
+        Examples
+        --------
+        >>> dpk.parse("(NP (DT a) (NN cat))").word_nodes()
+        [2, 4]
+        """
+        cdef const Flat* flat = self.nodes()
+        cdef int32_t node
+        if self.notes is not None and self.notes.ranks is not None:
+            return word_order(self.notes.ranks).tolist()
+        return [node for node in range(flat.size) if flat.spans[node] == 1]
 
     def cleaned(self):
         """Return the tree without function tags, traces, metadata and a wrapping root.
+
+        A dependency tree has none of these, and is returned as it is.
 
         Examples
         --------
         >>> print(dpk.parse("(ROOT (S (NP-SBJ (-NONE- *)) (VP=1 (VB go))))").cleaned())
         (S (VP (VB go)))
         """
-        cdef Flat* flat = &self.flat
+        cdef const Flat* flat = self.nodes()
+        if self.notes is not None and self.notes.view is not None:
+            return self
         cdef Builder builder = Builder.__new__(Builder)
         cdef vector[int32_t] kept_children = vector[int32_t](flat.size)
         cdef int32_t node, inside_until = 0
         for node in range(flat.size):
-            if flat.spans[node] == 1:
+            # The labels of code and markup, such as my-element or +=, have no function tags.
+            if flat.spans[node] == 1 or (self.notes is not None and self.notes.lines is not None):
                 builder.add(LABELS.retain(flat.labels[node]), flat.parents[node])
             else:
                 builder.add(_without_function_tags(flat.labels[node]), flat.parents[node])
@@ -268,7 +408,10 @@ cdef class Tree:
                 kept_children[flat.parents[node]] += 1
         if flat.size and kept_children[0] == 1 and LABELS.text(builder.labels[0]) in WRAPPERS:
             builder.drop(0)
-        return builder.finish()
+        if self.notes is None:
+            return builder.finish()
+        notes = self.notes.take([node for node in range(flat.size) if builder.labels[node]], None)
+        return with_notes(builder.finish(), notes)
 
     def without_words(self):
         """Return the tree with one placeholder for every word.
@@ -278,32 +421,39 @@ cdef class Tree:
         >>> print(dpk.parse("(NP (DT a) (NN cat))").without_words())
         (NP (DT <w>) (NN <w>))
         """
+        cdef vector[char] is_word = self._word_flags()
         cdef Builder builder = Builder.__new__(Builder)
         cdef int32_t node
         for node in range(self.flat.size):
             builder.add(
-                LABELS.retain(self.flat.labels[node] if self.flat.spans[node] > 1 else HIDDEN_WORD),
+                LABELS.retain(HIDDEN_WORD if is_word[node] else self.flat.labels[node]),
                 self.flat.parents[node],
             )
-        return builder.finish()
+        return self._relabelled(builder)
 
-    def map_labels(self, f):
-        """Return the tree with ``f(label)`` in place of every label, words included.
+    def map_labels(self, f, *, bint words=True):
+        """Return the tree with ``f(label)`` in place of every label.
+
+        With ``words=False`` the words stay as they are.
 
         Examples
         --------
-        >>> print(dpk.parse("(NN Cat)").map_labels(str.lower))
-        (nn cat)
+        >>> tree = dpk.parse("(NN Cat)")
+        >>> print(tree.map_labels(str.lower), tree.map_labels(str.lower, words=False))
+        (nn cat) (nn Cat)
         """
+        cdef vector[char] is_word = self._word_flags()
         cdef Builder builder = Builder.__new__(Builder)
         cdef int32_t node
         for node in range(self.flat.size):
-            label = f(LABELS.text(self.flat.labels[node]))
+            label = LABELS.text(self.flat.labels[node])
+            if words or not is_word[node]:
+                label = f(label)
             builder.add(LABELS.acquire_text(label), self.flat.parents[node])
-        return builder.finish()
+        return self._relabelled(builder)
 
     def __str__(self):
-        cdef Flat* flat = &self.flat
+        cdef const Flat* flat = self.nodes()
         cdef int32_t node, above
         cdef list parts = []
         for node in range(flat.size):
@@ -336,18 +486,13 @@ cdef class Tree:
     def __eq__(self, other):
         if not isinstance(other, Tree):
             return NotImplemented
-        cdef Flat* theirs = &(<Tree>other).flat
-        # The parents follow the labels in memory.
-        return self.flat.size == theirs.size and (
-            theirs.size == 0
-            or memcmp(self.flat.labels, theirs.labels, 2 * theirs.size * sizeof(int32_t)) == 0
-        )
+        return are_equal(self.nodes(), (<Tree>other).nodes())
 
     def __hash__(self):
         cdef uint64_t state = 0
         cdef int32_t node
         if not self.known_hash:
-            for node in range(self.flat.size):
+            for node in range(self.nodes().size):
                 state ^= <uint64_t>self.flat.labels[node] << 32 | <uint64_t>self.flat.spans[node]
                 state *= 0x9E3779B97F4A7C15ULL
                 state ^= state >> 32
@@ -364,21 +509,36 @@ cdef class Tree:
         return self
 
     def __reduce__(self):
-        return restore_tree, (PICKLE_FORMAT, *flatten(self))
+        labels, parents = self.to_arrays()
+        if self.notes is None:
+            return restore_tree, (1, labels, parents)
+        return restore_tree, (2, labels, parents, self.notes.stored())
 
 
 publish_tree(Tree)
-cdef uint32_t HIDDEN_WORD = LABELS.acquire_text(PLACEHOLDER)
+HIDDEN_WORD = LABELS.acquire_text(PLACEHOLDER)
 
 
 cdef uint32_t _without_function_tags(uint32_t label) except 0:
     cdef str text = LABELS.text(label)
     cdef Py_ssize_t i
-    if text and text[0] != "-":
-        for i in range(1, len(text)):
-            if text[i] in "-=":
-                return LABELS.acquire_text(text[:i])
+    cdef Py_UCS4 character
+    for i in range(1, len(text)):
+        character = text[i]
+        if character in "-=" and text[0] != "-":
+            return LABELS.acquire_text(text[:i])
+        # Morphology, as in VVFIN##lem=jagen|number=pl##.
+        if character == "#" and text.startswith("##", i) and text.endswith("##", i + 2):
+            return LABELS.acquire_text(text[:i])
     return LABELS.retain(label)
+
+
+cdef int _warn_if_bracketed(label) except -1:
+    if label.startswith("(") and label.rstrip().endswith(")") and len(label.split(None, 1)) > 1:
+        import warnings
+
+        warnings.warn(f"Tree({label!r:.40}) is one word; to read brackets, use dpk.parse")
+    return 0
 
 
 cdef str _penn_spelling(str label):
@@ -389,48 +549,58 @@ cdef str _penn_spelling(str label):
     return label
 
 
-def flatten(Tree tree not None):
-    """Return the nodes' labels and their parents' numbers, in pre-order."""
-    cdef int32_t node
-    return (
-        [LABELS.text(tree.flat.labels[node]) for node in range(tree.flat.size)],
-        [tree.flat.parents[node] for node in range(tree.flat.size)],
-    )
+cdef object NO_NOTES = Notes()
 
 
-def unflatten(list labels not None, list parents not None):
-    """Build the tree that `flatten` describes, checking that the lists describe one."""
+def notes_of(Tree tree not None):
+    tree.nodes()
+    return NO_NOTES if tree.notes is None else tree.notes
+
+
+def with_notes(Tree tree not None, notes):
+    """Give notes to a tree that nobody else holds yet, and return it."""
+    tree.nodes()
+    tree.notes = notes if any(field is not None for field in notes) else None
+    return tree
+
+
+cdef int check_parent(Builder builder, int64_t parent) except -1:
+    """Check that the next node may have this parent, and still be in pre-order."""
+    cdef int32_t node = <int32_t>builder.labels.size(), ancestor = node - 1
+    while ancestor > max(parent, 0):
+        ancestor = builder.parents[ancestor]
+    if ancestor != parent:
+        raise ValueError(f"not a tree in pre-order: node {node} has the parent {parent}")
+    return 0
+
+
+def from_pre_order(list labels not None, list parents not None):
+    """Build the tree that `to_arrays` describes, checking that the lists describe one."""
     cdef Builder builder = Builder.__new__(Builder)
-    cdef int32_t node = 0, ancestor
     if len(labels) != len(parents):
         raise ValueError(f"not a tree: {len(labels)} labels for {len(parents)} nodes")
     for label, parent in zip(labels, parents):
-        if type(parent) is not int or not (0 <= parent < node if node else parent == -1):
-            raise ValueError(f"not a tree: node {node} has the parent {parent!r}")
-        ancestor = node - 1
-        while ancestor > <int32_t>parent:
-            ancestor = builder.parents[ancestor]
-        if ancestor != <int32_t>parent:
-            raise ValueError(f"not a tree: node {node} is not in pre-order")
-        node = builder.add(LABELS.acquire_text(label), ancestor) + 1
+        if type(parent) is not int or not -1 <= parent < MAX_NODES:
+            raise ValueError(f"not a tree: a node has the parent {parent!r}")
+        check_parent(builder, parent)
+        builder.add(LABELS.acquire_text(label), parent)
     return builder.finish()
 
 
-def restore_tree(format_number, *state):
-    """Load a pickled tree."""
-    if format_number != PICKLE_FORMAT:
+def restore_tree(format_number, labels, parents, notes=None):
+    """Load a pickled tree. Format 2 adds notes; a tree without any is still stored in format 1."""
+    if format_number not in (1, 2):
         raise ValueError(f"this tree is stored in format {format_number!r}; upgrade dpk to load it")
-    return unflatten(*state)
+    tree = from_pre_order(labels, parents)
+    return tree if notes is None else with_notes(tree, restore_notes(notes, tree.size))
 
 
-def measure(list trees not None):
+def totals(list trees not None):
     """Return the total nodes, the total descending paths and the greatest depth."""
     cdef int64_t nodes = 0, paths = 0
     cdef int32_t depth = 0
-    cdef Tree tree
-    for item in trees:
-        tree = <Tree?>item
-        nodes += tree.flat.size
-        paths += tree.flat.path_count
-        depth = max(depth, tree.flat.depth)
+    cdef const Flat* flat
+    for tree in trees:
+        flat = (<Tree?>tree).nodes()
+        nodes, paths, depth = nodes + flat.size, paths + flat.path_count, max(depth, flat.depth)
     return nodes, paths, depth

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dpk._support.errors import import_extra
 from dpk._support.output import printable
-from dpk._trees.tree import Tree, flatten
+from dpk._trees.tree import Tree
 
 # svgling recurses, and nobody could read a larger picture.
 _MOST_NODES = 2000
@@ -50,7 +50,7 @@ def _draw_tree(tree: Tree, shades: Sequence[float]) -> Picture:
         label["font-style"] = "italic" if is_word else "normal"
         return core.NodePos(box, x=50, width=ems + 0.5, height=1.1, options=options, text=text)
 
-    labels, parents = flatten(tree) if tree.size else (["()"], [-1])
+    labels, parents = tree.to_arrays() if tree.size else (["()"], [-1])
     inner, build = set(parents), core.node_builder(draw_node)
     nested = [
         [build(printable(label), shades[node] if shades else 0, node not in inner)]

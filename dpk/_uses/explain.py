@@ -14,7 +14,7 @@ from dpk._input.coerce import as_tree
 from dpk._kernels.tree_kernel import DescendingPathKernel, TreeKernel
 from dpk._matching.vocabulary import count_paths
 from dpk._support.output import csv_text, printable, replacing
-from dpk._trees.tree import Tree, flatten
+from dpk._trees.tree import Tree
 from dpk._uses.drawing import draw
 
 _ROWS_SHOWN = 10
@@ -71,7 +71,7 @@ class Explanation:
         return names, counts, parts
 
     def _by_label(self) -> tuple[list[str], NDArray[np.int64], NDArray[np.float64]]:
-        first, second = (flatten(tree)[0] for tree in self.trees)
+        first, second = (tree.to_arrays()[0] for tree in self.trees)
         places = {label: place for place, label in enumerate(dict.fromkeys(first + second))}
         tallies = Counter(first), Counter(second)
         counts = np.array([[tally[label] for tally in tallies] for label in places], np.int64)
@@ -107,7 +107,7 @@ class Explanation:
         largest = max(parts.max(initial=0) for parts in self.node_contributions) or 1
         shades = [np.sqrt(parts / largest).tolist() for parts in self.node_contributions]
         words = []
-        for labels, parents in map(flatten, self.trees):
+        for labels, parents in map(Tree.to_arrays, self.trees):
             leaves = set(range(1, len(labels))).difference(parents)
             words.append({n: (parents[n], (labels[parents[n]], labels[n])) for n in leaves})
         # Most kernels credit a shared word to its tag, but a reader looks for it on the word.

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dpk._kernels.base import Kernel, naming_overflows
+from dpk._kernels.base import Kernel
 from dpk._kernels.corpus import Corpus
 from dpk._kernels.tree_kernel import DescendingPathKernel
 from dpk._scoring.sinks import BestSink, ThresholdSink
-from dpk._scoring.strips import Strip, run_strips
-from dpk._support.checks import check_count, check_memory
+from dpk._scoring.strips import Strip
+from dpk._support.checks import check_count
+from dpk._support.resources import check_memory
 
 _BYTES_A_RESULT = 32
 _BYTES_A_PAIR = 80  # while the pairs are being sorted
@@ -94,13 +95,7 @@ class Index:
         k = min(check_count("k", k), max(len(corpus) - (given is None), 0))
         check_memory(len(rows) * k * _BYTES_A_RESULT, f"{len(rows):,} x {k:,} results", "lower k")
         sink = BestSink(len(rows), k, given is None)
-        with naming_overflows(rows, corpus.instances):
-            run_strips(
-                lambda strip: corpus.scorer.score(given, *strip, sink),
-                corpus.strips(given),
-                n_threads,
-                progress,
-            )
+        corpus.columns.pour(given, sink, n_threads=n_threads, progress=progress)
         return sink.result()
 
     def pairs(
@@ -124,14 +119,15 @@ class Index:
 
         def find(strip: Strip) -> NDArray[Any]:
             sink = ThresholdSink(min_score)
-            corpus.scorer.score(None, *strip, sink)
+            corpus.columns.scorer.score(None, *strip, sink)
             counts[0] += len(found := sink.result())
             check_room(counts[0])
             return found
 
         check_room(math.comb(len(corpus), 2) if min_score <= 0 else 0)
-        with naming_overflows(corpus.instances, corpus.instances):
-            parts = run_strips(find, corpus.strips(None, triangle=True), n_threads, progress)
+        parts = corpus.columns.run(
+            None, find, triangle=True, n_threads=n_threads, progress=progress
+        )
         found = np.concatenate([ThresholdSink(min_score).result(), *parts])
         order = np.argsort(found["first"] * len(corpus) + found["second"])
         return Pairs(found["first"][order], found["second"][order], found["score"][order])

@@ -1,11 +1,11 @@
-"""Where a tree's leaves stand in the raw text."""
+"""Where a tree's words stand in the raw text."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
 from dpk._input.coerce import as_tree
-from dpk._trees.tree import flatten
+from dpk._uses.spans import words_by_position
 
 _QUOTE = "``|''|[\"“”„«»]"
 _APOSTROPHE = "['`\u2018\u2019\u2039\u203a]"
@@ -44,9 +44,10 @@ def _spellings(leaf: str) -> re.Pattern[str]:
 
 
 def leaf_offsets(tree: Any, text: str, *, start: int = 0) -> list[tuple[int, int]]:
-    """Find each leaf's characters in the raw text, Penn escapes understood.
+    """Find each word's characters in the raw text, Penn escapes understood.
 
     A trace, or a full stop that the tokenizer repeated after an abbreviation, gets an empty range.
+    So does a whitespace token of a spaCy text, so that places in the result serve as spans.
 
     Parameters
     ----------
@@ -67,15 +68,14 @@ def leaf_offsets(tree: Any, text: str, *, start: int = 0) -> list[tuple[int, int
     """
     if not isinstance(text, str):
         raise TypeError(f"expected the raw text as a string, got {type(text).__name__}")
-    labels, parents = flatten(as_tree(tree))
-    inner = set(parents)
+    tree = as_tree(tree)
+    labels, parents = tree.to_arrays()
     offsets: list[tuple[int, int]] = []
-    for node, leaf in enumerate(labels):
-        if node in inner:
-            continue
+    for node in words_by_position(tree):
+        leaf = labels[node] if node >= 0 else ""
         space = _SPACE.match(text, start)
         at = space.end() if space else start
-        if labels[parents[node]] == "-NONE-":
+        if node < 0 or labels[parents[node]] == "-NONE-":
             offsets.append((start, start))
         elif text.startswith(leaf, at) and leaf not in _ESCAPES:
             offsets.append((at, at + len(leaf)))

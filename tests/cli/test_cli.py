@@ -127,3 +127,51 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
         child.stdout.readline()
         child.stdout.close()
         assert child.stderr.read() == b""
+
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+
+
+def shell(line, folder):
+    command = f'dpk() {{ "{sys.executable}" -P -m dpk "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, text=True)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["K.npy", "K.csv", "K.libsvm"])
+def test_a_write_that_fails_keeps_the_old_file(tmp_path, name):
+    (tmp_path / "twenty.mrg").write_text(OWL * 20)
+    (tmp_path / name).write_text("earlier")
+    done = shell(f"ulimit -f 1; dpk gram twenty.mrg -o {name}", tmp_path)
+    assert (done.returncode, (tmp_path / name).read_text()) == (1, "earlier")
+
+
+@posix_only
+def test_standard_streams(tmp_path):
+    (tmp_path / "x.csv").write_text(f"{OWL}\n()\n")
+    assert "also an input" in shell("dpk gram - -o x.csv < x.csv", tmp_path).stderr
+    assert shell("dpk gram x.csv 2>&-", tmp_path).stdout == "9.0,0.0\n0.0,0.0\n"
+    assert "Traceback" not in shell("dpk gram x.csv >&-", tmp_path).stderr
+    assert "given twice" in shell("dpk gram x.csv --view a --view b", tmp_path).stderr
+
+
+def test_the_training_labels_alone_number_the_classes(run, tmp_path):
+    for name, labels in ("train", ["1", "2", "10"]), ("test", ["2", "10", "?"]):
+        (tmp_path / name).write_text("".join(f"{label}\t{OWL}\n" for label in labels))
+    lines = run("gram", "test", "--against", "train", "--output-format", "libsvm").splitlines()
+    assert [line.split()[0] for line in lines] == ["2", "10", "11"]
+
+
+def test_labels_stay_text_in_csv(run, tmp_path):
+    long = "-" + "1" * 100_000 + "x"
+    (tmp_path / "x").write_text(f"\x1b[31mred\t{OWL}\n{long}\t{OWL}\n-1.5\t{OWL}\n")
+    labels = [line.split(",")[0] for line in run("gram", "x").splitlines()]
+    assert labels == ["\\x1b[31mred", f"'{long}", "-1.5"]
+
+
+def test_choosing_columns(run, tmp_path):
+    (tmp_path / "x").write_text(f"id,kind,a,b\n7,cat,{OWL},(A b)\n")
+    assert run("gram", "x", "--view", "b", "--label", "kind") == "cat,2.0\n"
+    (tmp_path / "y").write_text(CONLLU.format("cats", "sleep"))
+    assert "pass --tags upos" in run("gram", "y", "--tags", "xpos", status=1)
+    assert "lemma column is empty" in run("gram", "y", "--words", "lemma", status=1)

@@ -1,4 +1,7 @@
 import ast
+import pickle
+import random
+import re
 import sysconfig
 import warnings
 from pathlib import Path
@@ -112,3 +115,54 @@ def test_every_module_of_the_standard_library():
 def test_import_loads_nothing_heavy():
     heavy = {"nltk", "spacy", "stanza", "scipy", "sklearn", "pandas", "dask", "tqdm", "svgling"}
     assert run_python(f"dpk.gram(['(A b)']); print({heavy} & set(sys.modules))") == "set()"
+
+
+def test_stanza_keeps_the_penn_escapes():
+    pytest.importorskip("stanza")
+    from stanza.models.constituency.tree_reader import read_trees
+
+    text = "(ROOT (S (-LRB- -LRB-) (NN a) (X :-RRB-)))"
+    assert dpk.as_tree(read_trees(text)[0]) == dpk.parse(text)
+
+
+def test_spacy_whitespace_and_spans():
+    spacy = pytest.importorskip("spacy")
+    words, heads = ["Hi", "\n", "cats", " ", "chase", "mice"], [0, 4, 4, 2, 4, 4]
+    deps = ["ROOT", "dep", "nsubj", "dep", "ROOT", "obj"]
+    doc = spacy.tokens.Doc(spacy.blank("en").vocab, words, heads=heads, deps=deps, tags=["T"] * 6)
+    sentence, tree = doc[1:], dpk.as_tree(doc[1:])
+    assert str(tree) == "(root (nsubj (T cats)) (T chase) (obj (T mice)))"
+    expected = "(root (ARG1 (nsubj (T cats))) (T chase) (ARG2 (obj (T mice))))"
+    for source in sentence, tree, pickle.loads(pickle.dumps(tree)):
+        for spans in (doc[2:3], doc[5:6]), ((1, 2), (4, 5)), ((0, 3), doc[5:6]):
+            assert str(dpk.relations.path_enclosed_tree(source, *spans)) == expected
+    offsets = dpk.relations.leaf_offsets(tree, sentence.text)
+    assert [sentence.text[a:b] for a, b in offsets] == ["", "cats", "", "chase", "mice"]
+    for options in {"words": "lemma"}, {"tags": "upos"}:
+        with pytest.raises(ValueError, match="column is empty"):
+            dpk.from_dependencies(doc, **options)
+
+
+_PROGRAMS = """
+E[E:E:E] ¦ E[E:] ¦ E[:E] ¦ E[::E] ¦ f(*E) ¦ f(**E) ¦ f(E, a=E) ¦ f(E, E) ¦ {E: E} ¦
+{**E, E: E} ¦ {E: E, **E}
+¦ lambda a, /: E ¦ lambda a: E ¦ lambda *a: E ¦ lambda **a: E ¦ lambda *, a: E
+¦ lambda a, b=E: E ¦ lambda a=E, *, b: E ¦ lambda a, *, b=E: E ¦ lambda *, a=E, b: E ¦ u'a' ¦ 'a'
+¦ lambda *, a, b=E: E ¦ [E for a in E if E] ¦ [E async for a in E] ¦ f'{a!r}' ¦ f'{a}' ¦ f'{a:{a}}'
+¦ a: E ¦ (a): E ¦ a: E = E ¦ raise E ¦ raise E from E ¦ from . import a ¦ from a import a
+¦ from .a import a ¦ import a as a ¦ import a, a ¦ assert E, E ¦ class a(E):B ¦ class a:B
+¦ if E:B;else:B ¦ if E:B ¦ for a in E:B;else:B ¦ for a in E:B ¦ while E:B;else:B ¦ while E:B
+¦ try:B;finally:B ¦ try:B;except E:B;else:B ¦ try:B;except E:B;finally:B ¦ try:B;except:B
+¦ @a;def a():B ¦ def a() -> E:B ¦ def a():B ¦ with E as a:B ¦ with E, a:B
+¦ match a:; case [*_]: a ¦ match a:; case [*matchstar]: a ¦ match a:; case _: a
+¦ match a:; case matchas: a ¦ match a:; case a(a): a ¦ match a:; case a(a=a): a"""
+
+
+def test_different_programs_give_different_trees():
+    rng, found = random.Random(0), {}
+    parts = {"E": ["a", "b", "1", "a[a:]", "a[:a]"], "B": ["\n a", "\n a\n a", "\n a\n a\n a"]}
+    for template in _PROGRAMS.split("¦") * 60:
+        code = re.sub("[EB]", lambda m: rng.choice(parts[m[0]]), template.strip())
+        module = ast.parse(code.replace(";", "\n"))
+        assert found.setdefault(dpk.as_tree(module), ast.dump(module)) == ast.dump(module)
+    assert len(found) > 500

@@ -8,7 +8,7 @@ import pytest
 
 import dpk
 from dpk._input.formats import source
-from support import ELK, OWL, corpus
+from support import ELK, OWL, corpus, words_of
 
 
 def word(number, form, head, relation="dep", tag="X"):
@@ -21,6 +21,8 @@ CAFE = "(NP (NN café))"
 SAMPLES = {
     "brackets": (f"{OWL}\n( (NP\n    (NN café)) )\n", [OWL, CAFE]),
     "labelled": (f"x\t{OWL}\ny\t{CAFE}\n", [OWL, CAFE]),
+    "csv": (f'label,tree\nx,"{OWL}"\ny,{CAFE}\n', [OWL, CAFE]),
+    "jsonl": (f'{{"y": 1, "t": "{OWL}"}}\n{{"y": 2, "t": "{CAFE}"}}\n', [OWL, CAFE]),
     "conllu": (f"# text\n{CATS}\n{word(1, 'café', 0)}\n", [CATS_TREE, "(dep (X café))"]),
     "svmlight": (f"1 |BT| {OWL} |ET| 1:2\n-1 \t|BT| {CAFE} |ET|\n", [OWL, CAFE]),
     "kelp": (f"A |BS:s| a (b |ES| |BT:t| {OWL} |ET|\nB |BT:t| (NP(NN(café))) |ET|\n", [OWL, CAFE]),
@@ -117,8 +119,9 @@ def test_labelled_rows():
 
 
 def test_a_line_that_may_have_been_a_row_is_reported():
-    with pytest.warns(UserWarning, match=r"line\(s\) 1, 3"):
-        assert read(f"a\t\nb\t{OWL}\nc\n") == [OWL]
+    with pytest.warns(UserWarning, match=r"line\(s\) 3, 5") as caught:
+        assert read(f"A title\n{OWL}\ntoo long\n{ELK}\n42\n{OWL}") == [OWL, ELK, OWL]
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(
@@ -131,7 +134,7 @@ def test_a_line_that_may_have_been_a_row_is_reported():
         (f"\n{OWL} 0.5\n", 2, "text outside"),
         (f"1. {OWL}\n", 1, "text outside"),
         (f"a\t{OWL}\nb\t0.5 {OWL}\n", 2, "text outside"),
-        (f"a\t{OWL} {OWL}\n", 1, "text outside"),
+        (f"a\t{OWL} x\n", 1, "text outside"),
         ("(S\n (-LRB- () (NN x) (-RRB- )))", 2, "-LRB-"),
         (word(1, "a", 0) + word(2, "b", 3) + word(3, "c", 2), 2, "cut off"),
         (word(1, "a", 5), 1, "no word"),
@@ -142,7 +145,7 @@ def test_a_line_that_may_have_been_a_row_is_reported():
         (f"1 |BT| {OWL} |ET|\n1 |BT| {OWL}\n", 2, r"\|ET\|"),
         (f"1 |BT| {OWL} |ET| 1:x\n", 1, "finite number"),
         (f"1 |BT| {OWL} |ET|\nstray words\n", 2, "name:value"),
-        (f"1 |bt| {OWL} |et|\n1 |BT| {OWL} |ET|\n", 1, "expected features"),
+        (f"1 |bt| {OWL} |et|\n1 |BT| {OWL} |ET|\n", 1, "text outside"),
         (f"a\t\uff08A \uff08B c\uff09\uff09\nb\t{OWL}\n", 1, "full-width"),
         (f"A |BT:t| {OWL}\n", 1, r"\|ET\|"),
         (f"A |BT:t| {OWL} |ET|\nB |BT:u| {OWL} |ET|\n", 2, "no tree named 't'"),
@@ -157,7 +160,7 @@ def test_errors_give_file_line_and_cause(text, line, cause, tmp_path):
 
 def test_damaged_gzip(tmp_path):
     (path := tmp_path / "a.gz").write_bytes(gzip.compress(OWL.encode() * 99)[:-9])
-    with pytest.raises(dpk.ParseError, match="gzip"):
+    with pytest.raises(dpk.ParseError, match="compressed data is damaged"):
         dpk.read(path)
 
 
@@ -172,7 +175,9 @@ class Endless(io.RawIOBase):
         return data
 
 
-@pytest.mark.parametrize("format", [None, "brackets", "conllu", "svmlight", "kelp"])
+@pytest.mark.parametrize(
+    "format", [None, "brackets", "table", "jsonl", "conllu", "svmlight", "kelp"]
+)
 def test_endless_brackets_are_refused_early(format):
     with pytest.raises(dpk.ParseError):
         dpk.read(Endless(b"", b"("), format=format)
@@ -218,7 +223,7 @@ def test_svmlight_views():
     assert [
         {"tree0": owl, "tree1": empty, "tree2": elk, "qid": "3"}
         | {"vector0": {"1": 0.5, "7": 1}, "vector1": {"2": 1}},
-        {"tree0": empty, "vector0": {}, "vector1": {}},
+        {"tree0": empty, "tree1": empty, "tree2": empty, "vector0": {}, "vector1": {}},
     ] == X
     assert dpk.read_examples(io.StringIO("1 3:1\n")) == ([{"vector0": {"3": 1}}], [1])
 
@@ -265,5 +270,5 @@ def test_ewt_equals_the_conllu_package():
     sentences = conllu.parse(path.read_text(encoding="utf-8"))
     assert dpk.read(path, view="loct") == [convert(s.to_tree()) for s in sentences]
     forms = [[t["form"] for t in s if isinstance(t["id"], int)] for s in sentences]
-    # Where arcs cross, no tree can keep the words in order.
-    assert [sorted(tree.leaves()) for tree in dpk.read(path)] == list(map(sorted, forms))
+    for view in "grct", "lct", "loct":
+        assert [words_of(tree) for tree in dpk.read(path, view=view)] == forms

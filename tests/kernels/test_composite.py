@@ -1,7 +1,10 @@
+import io
 import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
@@ -102,3 +105,82 @@ def test_bad_instances(X, error, message):
 def test_bad_parameters(options):
     with pytest.raises(ValueError, match=r"tau|combine"):
         dpk.CompositeKernel(PARTS, **options)
+
+
+def test_a_series_of_weights_goes_by_name():
+    parts = dict.fromkeys("ab", dpk.DescendingPathKernel())
+    kernel = dpk.CompositeKernel(parts, tau=pd.Series({"b": 0, "a": 1}))
+    assert kernel(*[{"a": OWL, "b": "(A b)"}] * 2) == 9
+
+
+@pytest.mark.parametrize("form", ["coo", "dok", "lil", "csc", "csr"])
+@pytest.mark.parametrize("family", ["matrix", "array"])
+def test_every_sparse_format(form, family):
+    make, kernel = getattr(sparse, f"{form}_{family}"), dpk.FeatureKernel()
+    rows = np.array([[1.0, 2, 3], [0, 0, 0], [0, 4, 0]])
+    assert (kernel(make(rows), make(rows)) == rows @ rows.T).all()
+    assert kernel.gram([make(rows[:1].T), make(rows[2:])]).tolist() == [[14, 8], [8, 16]]
+    with pytest.raises(ValueError, match="cannot compare"):
+        kernel.gram(pd.DataFrame(rows, columns=list("abc")), make(rows))
+    with pytest.raises(ValueError, match="cannot compare"):
+        kernel.gram(make(rows[:, :2]), make(rows))
+
+
+@pytest.mark.parametrize("size", [1e-320, 1e-170, 1e170])
+def test_normalising_features_of_any_size(size):
+    kernel = dpk.FeatureKernel(normalize=True)
+    for X in [[size, 0], [3, 4]], [{"a": size}, {"a": 3, "b": 4}]:
+        assert_close(kernel.gram(X), [[1, 0.6], [0.6, 1]])
+        assert_close(kernel(*X), 0.6)
+
+
+def test_an_absent_vector_or_tree_adds_nothing():
+    text = "1 |BT| (A (B b)) |BT| (C d) |ET| 1:1\n1 |BT| (A (B c)) |ET|\n"
+    X = pickle.loads(pickle.dumps(dpk.read_examples(io.StringIO(text))[0]))
+    trees = dict.fromkeys(["tree0", "tree1"], dpk.SubsetTreeKernel(normalize=True))
+    for normalize in True, False:
+        vectors = dpk.FeatureKernel(degree=3, coef0=1, normalize=normalize)
+        kernel = dpk.CompositeKernel({**trees, "vector0": vectors})
+        assert_close([kernel(*X), kernel.gram(pd.DataFrame(X))[0, 1]], 5 / 12)
+        assert kernel(X[1], X[1]) == 1
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pa.table])
+def test_polars_and_pyarrow(table):
+    columns = {"t": [OWL, "(A b)"], "n": [2, 3]}
+    frame = table(columns)
+    assert dpk.gram(frame["t"]).tolist() == dpk.gram(table({"t": columns["t"]})).tolist()
+    assert dpk.gram(frame["t"]).tolist() == [[9, 0], [0, 2]]
+    kernel = dpk.CompositeKernel({"t": dpk.DescendingPathKernel(), "n": dpk.FeatureKernel()})
+    assert kernel(frame, frame).tolist() == [[13, 6], [6, 11]]
+    assert dpk.FeatureKernel().gram(table({"n": [2, 3], "m": [1, 0]})).tolist() == [[5, 6], [6, 9]]
+    with pytest.raises(TypeError, match=r"row 1: .*missing"):
+        dpk.gram(table({"t": [OWL, None]})["t"])
+
+
+def test_a_call_keeps_the_parameters_that_it_began_with():
+    def meddling(kernel, rows, **changes):
+        yield from rows
+        kernel.set_params(**changes)
+
+    flat = dpk.FeatureKernel()
+    assert flat.gram(meddling(flat, [[2.0]], normalize=True)) == 4
+    tree = dpk.DescendingPathKernel()
+    assert dpk.CompositeKernel({"a": tree}).gram(meddling(tree, [{"a": OWL}], lam=0)) == 9
+
+
+def test_an_overflow_names_its_own_row_in_a_later_strip():
+    rows = [*ROWS, {**ROWS[0], "b": wide(2500)}]
+    with pytest.raises(OverflowError, match=r"of row 150 .* and row 1 "):
+        dpk.CompositeKernel(PARTS).gram(rows, [ROWS[0], rows[-1]])
+
+
+def test_a_product_needs_both_sides():
+    with pytest.raises(ValueError, match="needs both"):
+        dpk.CompositeKernel({"a": PARTS["a"]}, combine="product")
+
+
+@pytest.mark.parametrize("name", ["gamma", "coef0", "degree"])
+def test_bad_feature_parameters(name):
+    with pytest.raises(ValueError, match=name):
+        dpk.FeatureKernel(**{name: -1})

@@ -188,3 +188,14 @@ def test_a_query_too_deep_for_doubles():
     kernel = dpk.DescendingPathKernel(lam=3, normalize=True)
     X, query = [chain(5), chain(9)], chain(800)
     assert_close(dpk.Index(X, kernel).search([query])[0], pairwise(kernel, [query], X[::-1]))
+
+
+def test_a_threshold_forgives_rounding():
+    first, second, scores = dpk.Index(["(A b)", "(A c)"]).pairs(0.5)
+    assert (first.tolist(), second.tolist(), scores.tolist()) == ([0], [1], [0.5])
+
+
+def test_an_index_gives_out_only_copies_of_its_kernel():
+    index = dpk.Index([OWL])
+    index.kernel.set_params(normalize=False)
+    assert index.kernel.normalize

@@ -4,10 +4,11 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import dpk
 from dpk._trees.tree import restore_tree
-from reference import built, plain
+from reference import built, nodes, plain
 from strategies import plain_trees
 from support import ELK, OWL, chain, run_python
 
@@ -140,7 +141,8 @@ def test_a_pickle_holds_no_ids():
 @pytest.mark.parametrize(
     "state",
     [
-        (2, ["A"], [-1]),
+        (99, ["A"], [-1]),
+        (2, ["A"], [-1], {"ranks": [0, 1]}),
         (1, ["A"], []),
         (1, ["A", "b"], [-1, 1]),
         (1, ["A", "b"], [-1, -1]),
@@ -151,3 +153,43 @@ def test_a_pickle_holds_no_ids():
 def test_a_damaged_pickle_is_refused(state):
     with pytest.raises(ValueError, match=r"not a tree|format"):
         restore_tree(*state)
+
+
+@given(plain_trees(max_leaves=12, max_nodes=40), st.randoms())
+def test_arrays_and_subtrees(shape, rng):
+    tree = built(shape)
+    labels, parents = tree.to_arrays()
+    assert [plain(subtree) for subtree in tree.subtrees()] == nodes(shape)
+    assert labels == [node[0] for node in nodes(shape)]
+    assert [labels[node] for node in tree.word_nodes()] == tree.leaves()
+    # Any order will do in which siblings keep theirs.
+    shifts = [rng.random() for _ in range(tree.size + 1)]
+    order = sorted(range(tree.size), key=lambda node: shifts[parents[node]])
+    moved = np.array([order.index(parents[node]) if node else -1 for node in order])
+    assert dpk.Tree.from_parents([labels[node] for node in order], moved) == tree
+
+
+@pytest.mark.parametrize("parents", [[-1, -1, 0], [1, 0, 0], [-1, 2, 1], [-1, 0, 3], [-1, 0]])
+def test_parents_that_are_no_tree(parents):
+    with pytest.raises(ValueError, match="not a tree"):
+        dpk.Tree.from_parents(["a", "b", "c"], parents)
+
+
+def test_a_tree_built_level_by_level():
+    def grown():
+        tree = "w"
+        for _ in range(10000):
+            tree = dpk.Tree("A", [tree])
+        return tree
+
+    assert (grown().size, grown().depth, grown().label) == (10001, 10000, "A")
+    assert grown() == chain(10000)
+    assert hash(grown()) == hash(chain(10000))
+    assert dpk.kernel(grown(), "(A w)") == 10001
+    assert pickle.loads(pickle.dumps(grown())).children == (chain(9999),)
+
+
+def test_brackets_given_as_a_label_get_a_warning():
+    with pytest.warns(UserWarning, match="dpk.parse"):
+        dpk.Tree("(NP (NN cat))")
+    assert dpk.Tree("(").size == dpk.Tree("(a)").size == 1

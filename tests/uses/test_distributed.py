@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import dpk
 import dpk.distributed
-from support import assert_close, sentences
+from support import assert_close, sentences, wide
 
 X = sentences(330)
 PTK = dpk.PartialTreeKernel(normalize=True)
@@ -65,3 +65,14 @@ def test_a_worker_killed_part_way(client):
     assert not future.done()
     psutil.Process(victim).kill()
     assert_close(future.result(timeout=120), PTK.gram(trees))
+
+
+def test_an_overflow_names_the_users_row():
+    matrix = dpk.distributed.gram([*X[:7], wide(1100)], None, dpk.SubsetTreeKernel(lam=1), chunks=3)
+    with pytest.raises(OverflowError, match=r"row 7 .* and row 7 "):
+        matrix.compute(scheduler="sync")
+
+
+def test_two_kernels_on_the_same_trees_stay_apart():
+    first, second = (dpk.distributed.gram(X[:5], kernel=k) for k in (None, PTK))
+    assert_close((first - second).compute(scheduler="sync"), dpk.gram(X[:5]) - PTK.gram(X[:5]))

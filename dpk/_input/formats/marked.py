@@ -8,7 +8,14 @@ from typing import Any
 from dpk._input.formats.source import Row, Source
 from dpk._trees.tree import Tree
 
-_NOT_A_TITLE = re.compile(rb"[^\n]*?(?:\| ?[BEbe]\w{1,2}[ :|]|\([^()\n]*\()")
+_NOT_A_TITLE = re.compile(
+    rb"[^\n]*?(?:\| ?[BEbe]\w{1,2}[ :|]|\(|(?:\S+[ \t]+)(?:[^\s:]++:[-+.\deE]++[ \t]*+)++\n)"
+)
+_TITLE = re.compile(rb"[^|(\n]*(?:\([^()\n]*\)[^|(\n]*)+\n|\S+ [012]?\d:[0-5]\d[ \t]*\n")
+
+
+class Absent(dict[str, float]):
+    """A vector that a row leaves out. It adds nothing to a kernel, not even the constant term."""
 
 
 def read_tree(source: Source) -> Tree:
@@ -51,11 +58,15 @@ def read_lines(
 ) -> Iterator[Row]:
     """Yield an example a line, past comments, blank lines and any title above the first."""
     started, title_line = False, 0
+    source.scanner.allows_empty = True
     while source.has_more():
         source.skip_blanks()
         is_data = not source.next_is((b"#", b"\n"))
         # Only plain text passes for a title, so a damaged first example is an error.
-        if source.peek(is_example) or (is_data and (started or source.peek(_NOT_A_TITLE))):
+        is_damaged = (
+            is_data and not started and source.peek(_NOT_A_TITLE) and not source.peek(_TITLE)
+        )
+        if source.peek(is_example) or (is_data and started) or is_damaged:
             started, line = True, source.line
             yield Row(line, *read_example(source))
         elif is_data:

@@ -1,0 +1,6 @@
+from typing import Any
+
+from dpk._trees.tree import Tree
+
+def from_ast(root: Any) -> Tree: ...
+def from_tree_sitter(root: Any) -> Tree: ...

@@ -1,0 +1,111 @@
+"""Source code to Tree, from Python's ``ast`` and from tree-sitter.
+
+A node without children would be a word, and vanish in `without_words`. So an operator or a keyword
+gets a word of its own.
+"""
+
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from dpk._input.objects cimport LineBuilder, Lines, Opener, convert
+
+cdef dict ast_classes = {}
+
+
+cdef tuple _describe(kind):
+    """Return a class's name, its fields with whether each is optional, and its word if empty."""
+    # ctx follows from a node's place. An optional field has None as the class's default.
+    fields = [(name, getattr(kind, name, 0) is None) for name in kind._fields if name != "ctx"]
+    name = kind.__name__
+    # "matchstar" could be that node's own variable, but "_" cannot.
+    return name, fields, ["_" if name == "MatchStar" else name.lower()], "lineno" in kind._attributes
+
+
+cdef str _constant(node):
+    value = node.value
+    # Python refuses to print a very long integer in decimal.
+    if type(value) is int and value.bit_length() > 4096:
+        return hex(value)
+    return (getattr(node, "kind", None) or "") + repr(value)
+
+
+cdef class AstOpener(Opener):
+    """Of the fields that may be missing or repeat, all but the first get a node with their name.
+
+    Otherwise ``a[1:]`` and ``a[:1]`` would have the same children.
+    """
+
+    cdef tuple open(self, object node):
+        kind = type(node)
+        if kind is str:
+            return node, None
+        if kind is tuple:
+            return node
+        if node is None:    # the key of **mapping, or a keyword-only argument without a default
+            return "None", ["none"]
+        cdef tuple description = ast_classes.get(kind)
+        if description is None:
+            description = ast_classes[kind] = _describe(kind)
+        name, fields, filler, has_lines = description
+        if has_lines:
+            self.lines.first = getattr(node, "lineno", None) or 0
+            self.lines.last = getattr(node, "end_lineno", None) or self.lines.first
+        if name == "Constant" or name == "MatchSingleton":
+            return name, [_constant(node)]
+        cdef list children = []
+        cdef bint varied = False
+        for field, is_optional in <list>fields:
+            value = getattr(node, field, None)
+            varies = is_optional or type(value) is list
+            if isinstance(value, int):
+                is_default = value == (1 if field == "simple" else -1 if field == "conversion" else 0)
+                value = None if is_default else str(int(value))
+            if type(value) is not list:
+                value = None if value is None else [value]
+            if value:
+                children += [(field, value)] if varies and varied else value
+            varied = varied or varies
+        return name, children or filler
+
+
+def from_ast(root):
+    return convert(root, AstOpener())
+
+
+cdef str _token_text(node):
+    text = node.text
+    if text is None:
+        raise ValueError("this tree-sitter tree has no source text; parse it anew, from bytes")
+    return bytes(text).decode("utf-8", "backslashreplace").replace("\r\n", "\n")
+
+
+def from_tree_sitter(root):
+    cdef LineBuilder builder = LineBuilder.__new__(LineBuilder)
+    cdef vector[int32_t] parents = [-1]
+    cdef int32_t added
+    cdef Lines lines
+    cdef str kind
+    cursor = root.walk()
+    descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+    while True:
+        node = cursor.node
+        kind = node.type
+        # Error recovery invents the missing tokens; they are not in the source.
+        if not (kind.endswith("comment") and node.is_named) and not node.is_missing:
+            end = node.end_point
+            lines.first = node.start_point[0] + 1
+            lines.last = max(lines.first, <int32_t>end[0] + (<int32_t>end[1] > 0))
+            added = builder.add(kind, parents.back(), lines)
+            # A string's content lists its escapes as children, but not the text between them.
+            if kind != "string_content" and descend():
+                parents.push_back(added)
+                continue
+            builder.add((_token_text(node) if node.is_named else None) or kind, added, lines)
+        while parents.size() == 1 or not advance():
+            if parents.size() == 1:
+                return builder.finish()
+            ascend()
+            added = parents.back()
+            parents.pop_back()
+            if builder.builder.labels.size() == <size_t>added + 1:    # it had only comments
+                builder.add(cursor.node.type, added, Lines(0, 0))
