@@ -36,6 +36,7 @@ SAVED_AS = {
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "trailing tabs": lambda text: text.replace("\n", "\t\n"),
     "title": lambda text: "2024 export of our treebank\n\n" + text,
+    "fenced": lambda text: f"```text\n{text}```\n",
     "no last newline": str.rstrip,
 }
 

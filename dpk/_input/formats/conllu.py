@@ -18,7 +18,7 @@ _SENTENCE_COMMENT = re.compile(r"#\s*(sent_id|text)\b")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 _FIRST_WORD = re.compile(r"1(?:-\d+)?(?:\t[^\t]*){4,7}\t(?:\d+|_) *\t[^\t]")
 # Loose enough to catch a first word whose tabs became spaces, so as to say so.
-_LIKELY_LINE = re.compile(r"1(?:-\d+)?(?:\s+\S+){9}")
+_LIKELY_LINE = re.compile(r"1(?:-\d+)?(?! +\(\S)(?:\s+\S+){9}")
 _TREE_IN_CELL = re.compile(r"\t\"?\([^\t (]*+[ (][^\t]*\)")
 _UNATTACHED = -1
 

@@ -24,6 +24,7 @@ _BLANKS = re.compile(rb"[ \t]*")
 _LINE_END = re.compile(rb"\n")
 _PREVIEW_LINES = 200
 _UTF_16 = re.compile("\udcff\udcfe|\udcfe\udcff|(?:[^\0]\0){4}|(?:\0[^\0]){4}")
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around text copied from a page
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 COMMENT = re.compile(r"[#;]+(?: |$)|\*x\*")
@@ -104,7 +105,7 @@ def _why_not_text(text: str, encoding: str) -> str:
     if _UTF_16.match(text.replace("\xff\xfe", "", 1)):
         return f"this is not {encoding} text, and looks like UTF-16; pass encoding='utf-16'"
     if "\0" in text:
-        return "this is an archive or another binary file; unpack it, or export it as text"
+        return "this has a NUL byte, like an archive or another binary file; unpack or export it"
     example = "" if "latin" in encoding else ", such as encoding='latin-1'"
     return f"this is not {encoding} text; pass the file's encoding{example}"
 
@@ -114,6 +115,8 @@ def _blocks(stream: Any, name: str, encoding: str) -> Iterator[bytes]:
     for text in _pieces(stream):
         # Files joined with cat keep their byte-order marks, each at the start of a line.
         text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+        if "```" in text:
+            text = _FENCE.sub("", text)
         if ("\0" in text or not text.isascii()) and (fault := _NOT_TEXT.search(text)):
             cause = _why_not_text(text + stream.read(_CHUNK), encoding)
             raise ParseError(cause, line + text.count("\n", 0, fault.start()), name)
