@@ -32,6 +32,7 @@ build_directory = "build/checked" if CHECKED else "build"
 setup(
     ext_modules=cythonize(
         extensions,
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,
         build_dir=f"{build_directory}/cython",
         compiler_directives={
             "language_level": 3,

@@ -18,14 +18,11 @@ from dpk._input.dependencies import from_dependencies
 from dpk._input.objects import from_object
 from dpk._input.reading import iter_trees, read, read_conllu, read_examples
 from dpk._kernels.composite import CompositeKernel
+from dpk._kernels.descending_path import DescendingPathKernel, gram
 from dpk._kernels.flat_features import FeatureKernel
-from dpk._kernels.tree_kernel import (
-    DescendingPathKernel,
-    PartialTreeKernel,
-    SubsetTreeKernel,
-    SubtreeKernel,
-    gram,
-)
+from dpk._kernels.partial_tree import PartialTreeKernel
+from dpk._kernels.subset_tree import SubsetTreeKernel
+from dpk._kernels.subtree import SubtreeKernel
 from dpk._scoring.one_pair import kernel
 from dpk._support.errors import ParseError
 from dpk._uses.explain import Explanation, explain

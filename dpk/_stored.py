@@ -13,7 +13,7 @@ from dpk._input.formats.marked import Absent
 from dpk._kernels.base import blank_kernel
 from dpk._kernels.corpus import Corpus
 from dpk._kernels.flat_features import Features
-from dpk._matching.vocabulary import Vocabulary
+from dpk._matching.vocabulary import Vocabulary, paths_of_format_1
 from dpk._trees.tree import restore_tree
 from dpk._uses.index import Pairs
 
@@ -23,9 +23,10 @@ __all__ = ["Absent", "Corpus", "Features", "Pairs", "Vocabulary", "blank_kernel"
 _FORMAT_1_MODULES: dict[str, dict[str, object]] = {
     "_base": {"restore": blank_kernel},
     "_tree": {"restore": restore_tree},
+    "_vocabulary": {"Vocabulary": paths_of_format_1},
     **{name: {} for name in ("_brackets", "_coerce", "_composite", "_corpus", "_dependencies")},
     **{name: {} for name in ("_errors", "_explain", "_features", "_kernels", "_offsets")},
-    **{name: {} for name in ("_pairs", "_readers", "_search", "_vocabulary")},
+    **{name: {} for name in ("_pairs", "_readers", "_search")},
 }
 
 

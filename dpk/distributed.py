@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dpk._kernels.base import Kernel, check_kernel
-from dpk._kernels.tree_kernel import DescendingPathKernel
+from dpk._kernels.descending_path import DescendingPathKernel
 from dpk._scoring.matrix import Matrix
 from dpk._support.checks import check_count
 from dpk._support.errors import import_extra

@@ -13,8 +13,8 @@ import warnings
 import numpy as np
 
 import dpk
-from dpk._matching.paths import Lookup, Numbering
 from dpk._trees.tree import restore_tree
+from dpk._uses.features import make_space
 from support import KERNEL_CLASSES, OWL, sentences
 
 _WORD = "{}\ta\tb\tN\tn\t_\t{}\tdep\t_\t_\n"
@@ -77,11 +77,13 @@ def _load(rng):
 
 
 def _load_vocabulary(rng):
-    labels, *arrays = Numbering(_TREES[:2], 1).describe()
+    space = make_space(kernel := rng.choice(_KERNELS[:4]))
+    space.rows(_TREES[:2], adds=True)
+    labels, *arrays = space.stored()
     array = rng.choice(arrays)
-    array[rng.randrange(len(array))] = rng.choice([0, 1, 7, 65535])
-    lookup = Lookup.of_description(labels, *(a[: rng.choice([None, None, 0, 9])] for a in arrays))
-    lookup.counts(_TREES)
+    array[rng.randrange(len(array))] = rng.choice([0, 1, 2, 3, 4, 5, 6, 7, 255])
+    space = make_space(kernel, (labels, *(a[: rng.choice([None] * 9 + [0, 9])] for a in arrays)))
+    space.rows(_TREES)
     return []
 
 

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dpk
-from dpk._trees.symbols import live_symbols
+from dpk._matching.plans import live_keys
+from dpk._trees.symbols import live_labels
 from support import KERNEL_CLASSES, every_class, large, python_command, run_python, sentences
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
@@ -23,11 +24,11 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
     "call",
     [
-        "dpk.kernel(huge, huge)",
+        "dpk.explain(huge, huge).node_contributions",
         "dpk.PartialTreeKernel()(huge, huge)",
         "dpk.PartialTreeKernel(max_subsequence=1500)(*[wide(3000)] * 2)",
-        "dpk.SubsetTreeKernel().gram([huge] * 8, n_threads=2)",
-        "dpk.SubtreeKernel().paired([huge] * 8, [huge] * 8, n_threads=1)",
+        "dpk.PartialTreeKernel().gram([huge] * 8, n_threads=2)",
+        "dpk.DescendingPathKernel().paired([huge] * 999, [huge] * 999, n_threads=1)",
         "dpk.Index(many * 3000).search(n_threads=1)",
     ],
 )
@@ -103,10 +104,10 @@ def test_every_id_is_released(kernel_class):
                 dpk.parse(bad)
 
     gc.collect()
-    before = live_symbols()
+    before = live_labels(), live_keys()
     work()
     gc.collect()
-    assert live_symbols() == before
+    assert (live_labels(), live_keys()) == before
 
 
 @linux_only

@@ -7,21 +7,10 @@ from typing import NamedTuple
 from dpk._input.brackets import parse
 from dpk._input.formats.source import Options, open_source
 from dpk._input.reading import pick_trees
-from dpk._kernels.tree_kernel import (
-    DescendingPathKernel,
-    PartialTreeKernel,
-    SubsetTreeKernel,
-    SubtreeKernel,
-    TreeKernel,
-)
+from dpk._kernels import COUNTING_KERNELS as KERNELS
+from dpk._kernels.tree_kernel import TreeKernel
 from dpk._trees.tree import Tree
 
-KERNELS = {
-    "dpk": DescendingPathKernel,
-    "sst": SubsetTreeKernel,
-    "st": SubtreeKernel,
-    "ptk": PartialTreeKernel,
-}
 _PARAMETERS = ("lam", "mu", "terminal_factor", "max_subsequence", "count_leaves", "normalize")
 
 

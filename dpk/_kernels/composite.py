@@ -158,5 +158,7 @@ class CompositeKernel(Kernel):
             )
 
         with np.errstate(all="ignore"):
-            sums: list[Any] = [sum(map(weighted, factor, factor.values())) for factor in self._factors]
+            sums: list[Any] = [
+                sum(map(weighted, factor, factor.values())) for factor in self._factors
+            ]
             return check_finite(np.prod(sums, axis=0))

@@ -1,85 +1,62 @@
-from libc.stdint cimport uint8_t, uint32_t
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
 
-from dpk._support.numbers cimport Wide
-from dpk._support.processor cimport prefetch
-from dpk._trees.tree cimport Attachment, Tree
-
-
-cdef enum Scheme:
-    # What two nodes must share to be visited. A tree keeps a plan for each of the first five.
-    BY_TWO_EDGES            # label, parent's label and grandparent's label
-    BY_PRODUCTION
-    BY_PRODUCTION_OR_WORD
-    BY_SUBTREE
-    BY_EDGE                 # label and parent's label; a word may equal a non-word
-    BY_LABEL_AND_KIND
-    BY_LABEL
-
+from dpk._matching.census cimport Census
+from dpk._matching.schedule cimport Schedule
+from dpk._trees.tree cimport Attachment, Flat
 
 cdef enum:
-    IS_WORD = 1
-    IS_LAST_CHILD = 2
+    COUNTED_AT_ONCE = 4    # the counted keys are padded to a multiple of this
 
 
 cdef struct Node:
     uint32_t parent_key     # 0 if the parent is not visited
-    uint32_t position       # among its siblings; under BY_SUBTREE, the non-words in its subtree
-    uint32_t parent         # the parent's place among the nodes
+    uint32_t position       # among its siblings
+    uint32_t parent         # the parent's place among the visited nodes
     uint32_t sibling        # its place in the child array, where siblings stand side by side
     uint32_t origin         # its number in pre-order; in a tile, the number of its tree
     uint8_t row             # the table's row that its children add to
     uint8_t parent_row
     uint8_t traits
-    uint8_t ends_group
 
 
-cdef struct Weights:
-    double lam
-    double mu
-    double terminal_factor
-    size_t max_subsequence  # 0 for no cap
+cdef struct Term:
+    uint32_t key
+    uint32_t count
 
 
 cdef struct Plan:
-    # One tree, indexed for matching. Its distinct keys are first those that are only counted,
-    # in two levels, and then those of its groups of nodes.
+    # One tree, indexed for matching under one rule.
     Attachment head
-    uint32_t* keys
-    uint32_t key_count
-    uint32_t level_ends[2]
+    uint64_t serial         # never given to another plan
+    uint32_t term_count
     uint32_t node_count
-    uint32_t size           # of the tree
+    uint32_t group_count
     uint32_t row_count
-    uint32_t width          # the most children of any node
-    uint32_t* values        # for each key its count, or 1 + the place of its group's first node
-    uint32_t* step_keys     # the nodes' keys, children before parents and from left to right
+    uint32_t highest_key
+    uint32_t pieces         # how many keys it keeps in use, at most
+    Term* terms             # the keys that are only counted
+    uint32_t* step_keys     # the visited nodes' keys, children before parents
     uint32_t* step_nodes    # their places
-    Node* nodes             # grouped by key, in the order of the child array
-    # The last normalising factor, read and written under the GIL.
-    double scale            # 1 / sqrt(K(tree, tree)); NaN if only wide_scale can hold it
-    Weights scale_weights
-    Wide wide_scale
+    uint32_t* levels        # by term
+    uint32_t* group_keys    # a group is the visited nodes that have one key
+    uint32_t* group_starts  # with one more for the end
+    Node* nodes             # by group, in the order of the child array
+    Plan* earlier           # in the list of all plans
+    Plan* later
 
 
-cdef void discard(Attachment* block) noexcept
-cdef Plan* make_plan(Tree tree, Scheme scheme) except NULL
+@cython.final
+cdef class Draft:
+    cdef Census census
+    cdef vector[uint32_t] visited    # by node: the piece that it is matched by, or 0
+    cdef Schedule schedule
+    cdef vector[uint32_t] places, groups
+
+    cdef Plan* finish(self, const Flat* tree) except NULL
+    cdef void _place_nodes(self, const Flat* tree, Plan* plan) noexcept
 
 
-cdef inline Plan* plan_of(Tree tree, Scheme scheme) except NULL:
-    cdef Attachment* block = tree.attachments
-    while block != NULL and block.scheme != <uint32_t>scheme:
-        block = block.next
-    if block == NULL:
-        block = <Attachment*>make_plan(tree, scheme)
-        block.scheme, block.next, tree.attachments = scheme, tree.attachments, block
-    return <Plan*>block
-
-
-cdef inline void prefetch_plan(const Plan* plan) noexcept nogil:
-    """Ask for a plan's keys at once, rather than miss the cache line by line."""
-    cdef const char* start = <const char*>plan
-    cdef size_t line
-    for line in range(12):    # without waiting to read its size
-        prefetch(start + 64 * line)
-    for line in range(12, min(<size_t>(<const char*>plan.nodes - start) // 64 + 1, 64U)):
-        prefetch(start + 64 * line)
+cdef Draft begin_plan(const Flat* tree)
+cdef size_t most_pieces(const Flat* tree) noexcept nogil

@@ -1,270 +1,168 @@
-"""A tree's match index: which nodes can match, and the order to visit them in.
+"""A tree's plan: the keys that it counts, and its other nodes grouped by key, in walking order.
 
-Building one runs no Python code, so the GIL guards the scratch arrays.
+A key is the number of a fragment in one numbering that all plans share. It changes only under the
+GIL. Keys are not counted as they are used; those that no plan has are swept away now and then.
 """
 
+cimport cython
 from libc.stdint cimport int32_t
-from libc.stdlib cimport calloc, free
-from libcpp.vector cimport vector
+from libc.stdlib cimport free, malloc
 
-from dpk._support.containers cimport Stamps, claim
-from dpk._trees.symbols cimport KEYS, ShortKey
-from dpk._trees.tree cimport Flat
-
-cdef enum Tag:
-    # The first element of a key, which keeps keys of different meanings apart.
-    NON_WORD, WORD, EITHER, PRODUCTION, SUBTREE
+from dpk._matching.census cimport Piece, begin_census, whole_count
+from dpk._matching.numbering cimport Numbering
+from dpk._matching.schedule cimport Seat, make_schedule
 
 cdef enum:
-    KEPT_SCRATCH = 1 << 16
-    MOST_ORDERS = 256
-    GROUPS = 2    # the keys of visited nodes follow the two counted levels
+    KEPT_PIECES = 1 << 16     # a larger draft is not kept for the next tree
+    SPARE_KEYS = 1 << 15      # unused keys that are not worth a sweep
+
+cdef Numbering KEYS = Numbering()
+cdef Plan* newest = NULL
+cdef uint64_t plans_made = 0
+cdef size_t pieces_in_plans = 0
+cdef Draft spare_draft = None
 
 
-cdef struct Draft:
-    uint32_t keys[3]       # for each counted level and for its group; 0 for none
-    Node node
-    uint32_t place
-    uint32_t first_step    # of the nodes below it
+cdef size_t most_pieces(const Flat* tree) noexcept nogil:
+    """Return how many different fragments a tree may have, so that a refusal comes at once."""
+    return (1 << 22) + 64 * <size_t>tree.size
 
 
-cdef vector[Draft] drafts
-cdef vector[int32_t] child_array, schedule
-cdef vector[uint32_t] spelling, distinct_keys, key_counts
-cdef Stamps key_numbers
-cdef ShortKey orders[MOST_ORDERS]
-cdef size_t order_count = 0
+cdef int _sweep() except -1:
+    cdef vector[char] wanted = vector[char](KEYS.keys.size())
+    cdef const Plan* plan = newest
+    cdef size_t i
+    while plan != NULL:
+        for i in range(plan.term_count):
+            wanted[plan.terms[i].key] = True
+        for i in range(plan.group_count):
+            wanted[plan.group_keys[i]] = True
+        plan = plan.earlier
+    return KEYS.keep_only(wanted)
 
 
-cdef inline int _order_key(
-    const Flat* tree, int32_t node, Tag tag, int edges, uint32_t* result
-) except -1:
-    """Ask for the key of a node's label with its nearest ancestors', if it has that many."""
-    global order_count
-    cdef ShortKey* key = &orders[order_count]
-    cdef int i
-    key.ids[0], key.ids[2], key.ids[3], key.result = tag, 0, 0, result
-    for i in range(edges + 1):
-        if node < 0:
-            return 0
-        key.ids[i + 1] = tree.labels[node]
-        node = tree.parents[node]
-    order_count += 1
-    return _fill_orders() if order_count == MOST_ORDERS else 0
+cdef void _discard(Attachment* block) noexcept:
+    global newest, pieces_in_plans
+    cdef Plan* plan = <Plan*>block
+    if plan.earlier != NULL:
+        plan.earlier.later = plan.later
+    if plan.later != NULL:
+        plan.later.earlier = plan.earlier
+    else:
+        newest = plan.earlier
+    pieces_in_plans -= plan.pieces
+    free(plan)
+    if KEYS is not None and KEYS.count() > 2 * pieces_in_plans + SPARE_KEYS:
+        try:
+            _sweep()
+        except MemoryError:    # nothing has changed, and the next discard tries again
+            pass
 
 
-cdef int _fill_orders() except -1:
-    global order_count
-    cdef size_t count = order_count
-    order_count = 0
-    return KEYS.acquire_all(orders, count)
+cdef Draft begin_plan(const Flat* tree):
+    """Return a draft for a rule to fill. Nobody else has it, even if Python code runs meanwhile."""
+    global spare_draft
+    cdef Draft draft = Draft() if spare_draft is None else spare_draft
+    spare_draft = None
+    begin_census(&draft.census, 4 * tree.size, most_pieces(tree))
+    draft.visited.assign(tree.size + 1, 0)
+    return draft
 
 
-cdef uint32_t _downward_key(const Flat* tree, int32_t node, Tag tag) except 0:
-    """Return the key of a node's label with its children's labels, or with their subtrees."""
-    cdef int32_t child = node + 1
-    spelling.clear()
-    spelling.push_back(tag)
-    spelling.push_back(tree.labels[node])
-    while child < node + tree.spans[node]:
-        if tag == SUBTREE and tree.spans[child] > 1:
-            spelling.push_back(~drafts[child].keys[<int>GROUPS])    # never a label's id
-        else:
-            spelling.push_back(tree.labels[child])
-        child += tree.spans[child]
-    return KEYS.acquire(<const char*>spelling.data(), spelling.size() * sizeof(uint32_t))
-
-
-cdef int _choose_keys(const Flat* tree, Scheme scheme) except -1:
-    cdef int32_t node
-    cdef uint32_t* keys
-    cdef Tag kind
-    for node in range(tree.size - 1, -1, -1):
-        keys = drafts[node].keys
-        kind = WORD if tree.spans[node] == 1 else NON_WORD
-        if scheme == BY_TWO_EDGES:
-            if kind == NON_WORD:
-                _order_key(tree, node, kind, 0, &keys[0])
-            _order_key(tree, node, kind, 1, &keys[1])
-            _order_key(tree, node, kind, 2, &keys[2])
-        elif scheme == BY_EDGE:
-            _order_key(tree, node, EITHER, 0, &keys[0])
-            if kind == NON_WORD:
-                _order_key(tree, node, kind, 0, &keys[1])
-            _order_key(tree, node, EITHER, 1, &keys[2])
-        elif scheme == BY_LABEL:
-            _order_key(tree, node, EITHER, 0, &keys[2])
-        elif scheme == BY_LABEL_AND_KIND or (scheme == BY_PRODUCTION_OR_WORD and kind == WORD):
-            _order_key(tree, node, kind, 0, &keys[2])
-        elif kind == NON_WORD:
-            keys[2] = _downward_key(tree, node, SUBTREE if scheme == BY_SUBTREE else PRODUCTION)
-    return _fill_orders()
-
-
-cdef void _lay_out(const Flat* tree, Plan* plan) noexcept:
-    """Fill the child array and the schedule, and give each node its row.
-
-    The nodes below a parent's largest child come first, before the parent needs a row. A chain of
-    largest children then takes turns with two rows, and a tree needs 2 * log2(size) at most.
-    """
-    cdef int32_t parent, child, largest, stop
-    cdef uint32_t step, position, placed = 1
-    cdef Node* node = NULL
-    child_array[0] = schedule[tree.size - 1] = 0
-    plan.row_count = 1
-    for parent in range(tree.size):
-        drafts[parent].node.origin = parent
-        if tree.spans[parent] == 1:
-            drafts[parent].node.traits |= IS_WORD
-            continue
-        stop = parent + tree.spans[parent]
-        child = largest = parent + 1
-        while child < stop:
-            if tree.spans[child] > tree.spans[largest]:
-                largest = child
-            child += tree.spans[child]
-        step = drafts[parent].first_step + tree.spans[largest] - 1
-        child, position = parent + 1, 0
-        while child < stop:
-            node = &drafts[child].node
-            node.parent_key = drafts[parent].keys[<int>GROUPS]
-            node.parent_row = drafts[parent].node.row
-            node.position, node.sibling = position, placed
-            if child == largest:
-                node.row = node.parent_row ^ 1
-                drafts[child].first_step = drafts[parent].first_step
-            else:
-                node.row = (node.parent_row | 1) + 1
-                drafts[child].first_step = step
-                step += tree.spans[child] - 1
-            plan.row_count = max(plan.row_count, node.row + 1U)
-            schedule[step] = child_array[placed] = child
-            step, position, placed = step + 1, position + 1, placed + 1
-            child += tree.spans[child]
-        node.traits = IS_LAST_CHILD
-        plan.width = max(plan.width, position)
-
-
-cdef void _count_non_words(const Flat* tree) noexcept:
-    cdef int32_t node
-    for node in range(tree.size):
-        drafts[node].node.position = tree.spans[node] > 1
-    for node in range(tree.size - 1, 0, -1):
-        drafts[tree.parents[node]].node.position += drafts[node].node.position
-
-
-cdef uint32_t _count_keys(const Flat* tree, Plan* plan) except 0:
-    """List the distinct keys with their counts; return the floor of their numbers."""
-    cdef uint32_t floor = claim(&key_numbers, KEYS.symbols.size(), 3 * tree.size)
-    cdef uint32_t key, count = 0
-    cdef int32_t node
-    cdef int level
-    for level in range(3):
-        for node in range(tree.size):
-            key = drafts[node].keys[level]
-            if not key:
-                continue
-            if key_numbers.values[key] <= floor:
-                distinct_keys[count], key_counts[count] = key, 0
-                count += 1
-                key_numbers.values[key] = floor + count
-            key_counts[key_numbers.values[key] - floor - 1] += 1
-            plan.node_count += level == GROUPS
-        if level < GROUPS:
-            plan.level_ends[level] = count
-    plan.key_count = count
-    return floor
-
-
-cdef Plan* _allocate(const Plan* outline) except NULL:
-    cdef size_t keys = outline.key_count, nodes = outline.node_count
-    cdef Plan* plan = <Plan*>calloc(
-        1, sizeof(Plan) + 2 * (keys + nodes) * sizeof(uint32_t) + nodes * sizeof(Node)
+cdef Plan* _allocate(uint32_t terms, uint32_t nodes, uint32_t groups) except NULL:
+    global newest, plans_made
+    cdef Plan* plan = <Plan*>malloc(
+        sizeof(Plan) + terms * sizeof(Term) + nodes * sizeof(Node)
+        + (terms + 2 * nodes + 2 * groups + 1) * sizeof(uint32_t)
     )
     if plan == NULL:
         raise MemoryError
-    plan[0] = outline[0]
-    plan.keys = <uint32_t*>(plan + 1)
-    plan.values = plan.keys + keys
-    plan.step_keys = plan.values + keys
+    plan.term_count, plan.node_count, plan.group_count = terms, nodes, groups
+    plan.terms = <Term*>(plan + 1)
+    plan.step_keys = <uint32_t*>(plan.terms + terms)
     plan.step_nodes = plan.step_keys + nodes
-    plan.nodes = <Node*>(plan.step_nodes + nodes)
+    plan.levels = plan.step_nodes + nodes
+    plan.group_keys = plan.levels + terms
+    plan.group_starts = plan.group_keys + groups
+    plan.nodes = <Node*>(plan.group_starts + groups + 1)
+    plans_made += 1
+    plan.serial, plan.earlier, plan.head.discard = plans_made, newest, _discard
+    plan.later = NULL
+    if newest != NULL:
+        newest.later = plan
+    newest = plan
     return plan
 
 
-cdef void _fill(const Flat* tree, Plan* plan, uint32_t floor) noexcept:
-    cdef uint32_t i, key, place = 0, step = 0
-    cdef uint32_t* next_places = key_counts.data()
-    cdef Draft* draft
-    for i in range(plan.key_count):
-        plan.keys[i] = KEYS.retain(distinct_keys[i])
-        plan.values[i] = key_counts[i]
-        if i >= plan.level_ends[1]:
-            next_places[i] = place
-            place += plan.values[i]
-            plan.values[i] = next_places[i] + 1
-    for i in range(plan.size):
-        draft = &drafts[child_array[i]]
-        key = draft.keys[<int>GROUPS]
-        if key:
-            draft.place = next_places[key_numbers.values[key] - floor - 1]
-            next_places[key_numbers.values[key] - floor - 1] += 1
-            if draft.node.parent_key:
-                draft.node.parent = drafts[tree.parents[child_array[i]]].place
-            plan.nodes[draft.place] = draft.node
-    for i in range(plan.level_ends[1], plan.key_count):
-        plan.nodes[next_places[i] - 1].ends_group = True
-    for i in range(plan.size):
-        draft = &drafts[schedule[i]]
-        if draft.keys[<int>GROUPS]:
-            plan.step_keys[step], plan.step_nodes[step] = draft.keys[<int>GROUPS], draft.place
-            step += 1
+@cython.final
+cdef class Draft:
+    cdef Plan* finish(self, const Flat* tree) except NULL:
+        global pieces_in_plans, spare_draft
+        cdef const Piece* pieces = self.census.pieces.data()
+        cdef uint32_t i, piece, terms = 0, nodes = 0, groups = 0
+        self.places.resize(tree.size)
+        self.groups.assign(self.census.size, 0)    # by piece: how many nodes have it
+        cdef uint32_t* sizes = self.groups.data()
+        for piece in range(1, self.census.size):
+            terms += whole_count(pieces + piece) != 0
+        for i in range(<uint32_t>tree.size):
+            piece = self.visited[i]
+            nodes, groups = nodes + (piece != 0), groups + ((piece != 0) & (sizes[piece] == 0))
+            sizes[piece] += 1
+        self.schedule.row_count = self.schedule.width = 0
+        if nodes:
+            make_schedule(tree, &self.schedule)
+        KEYS.translate(&self.census, True, NULL)
+
+        terms += -terms % COUNTED_AT_ONCE
+        cdef Plan* plan = _allocate(terms, nodes, groups)
+        cdef const uint32_t* keys = self.census.numbers.data()
+        plan.row_count, plan.head.width = self.schedule.row_count, self.schedule.width
+        plan.pieces, plan.highest_key = self.census.size, <uint32_t>KEYS.keys.size() - 1
+        pieces_in_plans += plan.pieces
+        terms = nodes = groups = 0
+        for piece in range(1, self.census.size):
+            if pieces[piece].count:
+                plan.terms[terms] = Term(keys[piece], <uint32_t>pieces[piece].count)
+                plan.levels[terms] = pieces[piece].level
+                terms += 1
+            if sizes[piece]:    # from here on, the place of its group's next node
+                plan.group_keys[groups], plan.group_starts[groups] = keys[piece], nodes
+                groups, nodes, sizes[piece] = groups + 1, nodes + sizes[piece], nodes
+        plan.group_starts[groups] = nodes
+        for i in range(terms, plan.term_count):
+            plan.terms[i], plan.levels[i] = Term(0, 0), 0
+        if nodes:
+            self._place_nodes(tree, plan)
+        if self.census.pieces.size() <= KEPT_PIECES:
+            spare_draft = self
+        return plan
+
+    cdef void _place_nodes(self, const Flat* tree, Plan* plan) noexcept:
+        cdef const uint32_t* keys = self.census.numbers.data()
+        cdef const uint32_t* visited = self.visited.data()
+        cdef uint32_t* places = self.places.data()
+        cdef uint32_t parent_key, step = 0
+        cdef int32_t i, node
+        cdef Seat seat
+        for i in range(tree.size):
+            node = self.schedule.child_array[i]
+            if visited[node]:
+                seat, places[node] = self.schedule.seats[node], self.groups[visited[node]]
+                self.groups[visited[node]] += 1
+                parent_key = keys[visited[tree.parents[node]]] if node else 0
+                plan.nodes[places[node]] = Node(
+                    parent_key, seat.position, places[tree.parents[node]] if parent_key else 0,
+                    seat.sibling, node, seat.row, seat.parent_row, seat.traits,
+                )
+        for i in range(tree.size):
+            node = self.schedule.steps[i]
+            if visited[node]:
+                plan.step_keys[step], plan.step_nodes[step] = keys[visited[node]], places[node]
+                step += 1
 
 
-cdef void _clear_scratch() noexcept:
-    global order_count
-    cdef size_t node
-    cdef int level
-    order_count = 0
-    for node in range(drafts.size()):
-        for level in range(3):
-            if drafts[node].keys[level]:
-                KEYS.release(drafts[node].keys[level])
-    drafts.clear()
-    if drafts.capacity() > KEPT_SCRATCH:
-        vector[Draft]().swap(drafts)
-
-
-cdef void discard(Attachment* block) noexcept:
-    cdef uint32_t i
-    if block != NULL:
-        for i in range((<Plan*>block).key_count):
-            KEYS.release((<Plan*>block).keys[i])
-        free(block)
-
-
-cdef Plan* make_plan(Tree tree, Scheme scheme) except NULL:
-    cdef const Flat* flat = tree.nodes()
-    cdef Plan outline
-    cdef Plan* plan
-    cdef uint32_t floor
-    outline.size, outline.head.discard = flat.size, discard
-    outline.node_count = outline.row_count = outline.width = 0
-    outline.scale_weights = Weights(-1, 0, 0, 0)
-    try:
-        drafts.resize(flat.size)
-        child_array.resize(flat.size)
-        schedule.resize(flat.size)
-        distinct_keys.resize(3 * flat.size)
-        key_counts.resize(3 * flat.size)
-        _choose_keys(flat, scheme)
-        if flat.size:
-            _lay_out(flat, &outline)
-        if scheme == BY_SUBTREE:
-            _count_non_words(flat)
-        floor = _count_keys(flat, &outline)
-        plan = _allocate(&outline)
-        _fill(flat, plan, floor)
-    finally:
-        _clear_scratch()
-    return plan
+def live_keys():
+    """Count the keys that plans use, for checks that memory is given back."""
+    _sweep()
+    return KEYS.count()

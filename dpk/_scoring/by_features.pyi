@@ -1,12 +1,13 @@
-from dpk._scoring.one_pair import Measure
-from dpk._scoring.sinks import Sink
+from dpk._scoring.blocks import BlockScorer
+from dpk._scoring.counting import Counter, Rarity
 from dpk._trees.tree import Tree
 
-class PathScorer:
-    max_rows: int
-    def __init__(self, measure: Measure, trees: list[Tree], square: bool) -> None: ...
-    def score(
-        self, rows: list[Tree] | None, start: int, stop: int, width: int, sink: Sink
+class FeatureScorer(BlockScorer):
+    def __init__(
+        self,
+        counter: Counter,
+        trees: list[Tree],
+        is_square: bool,
+        rarity: Rarity | None = None,
+        is_first: bool = False,
     ) -> None: ...
-
-def fits_doubles(lam: float, depth: int) -> bool: ...

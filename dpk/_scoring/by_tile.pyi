@@ -1,8 +1,6 @@
-from dpk._scoring.by_pair import WalkScorer
-from dpk._scoring.sinks import Sink
+from dpk._scoring.blocks import BlockScorer
+from dpk._scoring.measure import PlanMeasure
 from dpk._trees.tree import Tree
 
-class TileScorer(WalkScorer):
-    def score(
-        self, rows: list[Tree] | None, start: int, stop: int, width: int, sink: Sink
-    ) -> None: ...
+class TileScorer(BlockScorer):
+    def __init__(self, measure: PlanMeasure, trees: list[Tree]) -> None: ...

@@ -1,250 +1,215 @@
 """The corpus walk: a tree walks a whole tile of trees as it would walk one."""
 
 cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
-from dpk._support.containers cimport IdMap, Slot, find, insert, reset
-from dpk._core cimport (
-    PARTIAL_TREE, Hit, Rule, Targets, Workspace, add_counted, begin_walk, counted_levels, walk_tile,
-)
-from dpk._scoring.by_pair cimport Planned, WalkScorer
-from dpk._scoring.one_pair cimport Measure, borrow_workspace, return_workspace
+from dpk._core cimport Hit, Targets, Workspace, begin_walk, walk_tile
 from dpk._matching.plans cimport Node, Plan
-from dpk._scoring.sinks cimport Block, Sink
+from dpk._rules.rule cimport Rule
+from dpk._scoring.blocks cimport BlockScorer, Side
+from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Query
+from dpk._scoring.measure cimport PlanMeasure
+from dpk._scoring.sinks cimport Block
+from dpk._support.containers cimport IdMap, Slot, find, insert, reset
 from dpk._support.interrupt cimport tick
+from dpk._support.numbers cimport power
 
 cdef enum:
-    TILE_TREES = 256
-    TILE_NODES = 16384    # so that the rows of the table stay in the cache
-    BLOCK_ROWS = 32
-    RANKS = 5             # positions among siblings that are sorted apart
-
-
-cdef struct Count:
-    uint32_t tree
-    uint32_t count        # 0 ends a key's list
+    BLOCK_COLUMNS = 2048
+    RANKS = 6             # positions among siblings that are sorted apart
 
 
 cdef cppclass Tile:
     size_t first_tree
     size_t tree_count
     Targets targets
-    IdMap places          # by key, 1 + where its nodes or its counts start
+    IdMap groups          # by key: 1 + its group
+    vector[uint32_t] group_starts
     vector[Node] nodes
-    vector[Count] counts
 
 
-cdef inline uint32_t _group_size(const Plan* plan, uint32_t i) noexcept nogil:
-    return (
-        plan.values[i + 1] if i + 1 < plan.key_count else plan.node_count + 1
-    ) - plan.values[i]
+cdef inline size_t _run(const Node* node, uint32_t group) noexcept nogil:
+    """A group's nodes go by falling position, which makes the walk's branches predictable.
 
-
-cdef int _make_room(Tile* tile, Plan** plans) except -1 nogil:
-    """Size the tile, and leave each key's slot pointing just past the end of its list."""
-    cdef IdMap sizes
-    cdef size_t tree, keys = 0, distinct = 0
-    cdef uint32_t i, nodes = 0, counts = 0
-    cdef const Plan* plan
-    cdef Slot* slot
-    for tree in range(tile.tree_count):
-        keys += plans[tree].key_count
-    reset(&sizes, keys)
-    for tree in range(tile.tree_count):
-        plan = plans[tree]
-        for i in range(plan.key_count):
-            slot = insert(&sizes, plan.keys[i])
-            distinct += slot.value == 0
-            slot.value += 1 if i < plan.level_ends[1] else _group_size(plan, i)
-    reset(&tile.places, distinct + distinct // 2)
-    for tree in range(tile.tree_count):
-        plan = plans[tree]
-        for i in range(plan.key_count):
-            slot = insert(&tile.places, plan.keys[i])
-            if slot.value:
-                continue
-            if i < plan.level_ends[1]:
-                counts += find(&sizes, slot.key).value + 1
-                slot.value = counts
-            else:
-                nodes += find(&sizes, slot.key).value
-                slot.value = nodes + 1
-    tile.nodes.resize(nodes)
-    tile.counts.resize(counts)
-    return 0
-
-
-cdef struct Move:
-    Slot* slot            # of the node's key
-    uint32_t rank
-    uint32_t place
-
-
-cdef int _place(Tile* tile, Plan** plans, vector[Move]& moves) except -1 nogil:
-    """Fill the lists from their ends, so that each slot comes to point at the start of its list.
-
-    A group's nodes go by falling position, which makes the walk's branches predictable. From
-    RANKS on they keep their order, since PTK carries its sums along a wide node's children.
+    Past the first few they keep their order, since a visit may carry sums along a node's children.
     """
-    cdef size_t tree, move = moves.size()
-    cdef uint32_t i, node, rank
-    cdef const Plan* plan
-    cdef Slot* slot
-    for tree in reversed(range(tile.tree_count)):
-        plan = plans[tree]
-        move -= plan.node_count
-        for i in range(plan.key_count):
-            slot = find(&tile.places, plan.keys[i])
-            if i < plan.level_ends[1]:
-                slot.value -= 1
-                tile.counts[slot.value - 1] = Count(<uint32_t>tree, plan.values[i])
-                continue
-            for node in range(plan.values[i] - 1, plan.values[i] - 1 + _group_size(plan, i)):
-                moves[move + node] = Move(slot, min(plan.nodes[node].position, RANKS), 0)
-    for rank in range(RANKS + 1):
-        for move in reversed(range(moves.size())):
-            if moves[move].rank == rank:
-                moves[move].slot.value -= 1
-                moves[move].place = moves[move].slot.value - 1
-    return 0
+    return <size_t>group * RANKS + RANKS - 1 - min(node.position, RANKS - 1U)
 
 
 cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
-    cdef vector[Move] moves
-    cdef size_t tree
-    cdef uint32_t i, place, siblings = 0
+    cdef vector[uint32_t] groups, starts, places    # by node, by run and by node
+    cdef size_t tree, i, node, keys = 0, done = 0
+    cdef uint32_t siblings = 0, count = 0
     cdef const Plan* plan
-    cdef Node* node
-    _make_room(tile, plans)
-    moves.resize(tile.nodes.size())
-    _place(tile, plans, moves)
-    cdef const Move* moved = moves.data()
+    cdef Slot* slot
+    cdef Node* moved
+    cdef IdMap found
+    for tree in range(tile.tree_count):
+        keys += plans[tree].group_count
+    reset(&found, keys)
+    starts.resize(keys * RANKS + 1)
     for tree in range(tile.tree_count):
         plan = plans[tree]
-        for i in range(plan.node_count):
-            node = &tile.nodes[moved[i].place]
-            node[0] = plan.nodes[i]
-            node.parent, node.origin = moved[node.parent].place, <uint32_t>tree
-            node.sibling += siblings
-            node.ends_group = False
-        moved, siblings = moved + plan.node_count, siblings + plan.size
+        for i in range(plan.group_count):
+            slot = insert(&found, plan.group_keys[i])
+            if not slot.value:
+                slot.value = count = count + 1
+            for node in range(plan.group_starts[i], plan.group_starts[i + 1]):
+                groups.push_back(slot.value - 1)
+                starts[_run(plan.nodes + node, slot.value - 1) + 1] += 1
+    reset(&tile.groups, 2 * count)
+    for i in range(found.slots.size()):
+        if found.slots[i].key:
+            insert(&tile.groups, found.slots[i].key).value = found.slots[i].value
+    for i in range(<size_t>count * RANKS):
+        starts[i + 1] += starts[i]
+    for i in range(count + 1):
+        tile.group_starts.push_back(starts[i * RANKS])
+    tile.nodes.resize(groups.size())
     for tree in range(tile.tree_count):
         plan = plans[tree]
-        for i in range(plan.level_ends[1], plan.key_count):
-            place = find(&tile.places, plan.keys[i]).value - 1
-            tile.nodes[(place or tile.nodes.size()) - 1].ends_group = True
-    tile.targets.nodes = tile.nodes.data()
+        places.resize(plan.node_count)
+        for node in range(plan.node_count):
+            i = _run(plan.nodes + node, groups[done + node])
+            places[node], starts[i] = starts[i], starts[i] + 1
+        for node in range(plan.node_count):
+            moved = &tile.nodes[places[node]]
+            moved[0] = plan.nodes[node]
+            # A parent that is not visited gets only zeros; spread out, they do not wait in line.
+            moved.parent = places[moved.parent if moved.parent_key else node]
+            moved.origin, moved.sibling = <uint32_t>tree, moved.sibling + siblings
+        done, siblings = done + plan.node_count, siblings + plan.head.size
+    tile.targets.nodes, tile.targets.group_starts = tile.nodes.data(), tile.group_starts.data()
     return 0
 
 
-cdef inline void _count_matches(
-    Tile* tile, const Plan* walker, uint32_t start, uint32_t stop, uint64_t* matches
-) noexcept nogil:
-    cdef const Count* entry
-    cdef uint64_t count
-    cdef uint32_t i, place
-    for i in range(tile.tree_count):
-        matches[i] = 0
-    for i in range(start, stop):
-        place, count = find(&tile.places, walker.keys[i]).value, walker.values[i]
-        if place:
-            entry = &tile.counts[place - 1]
-            while entry.count:
-                matches[entry.tree] += count * entry.count
-                entry += 1
-
-
-cdef int _score_row(
-    const Rule* rule, Tile* tile, const Plan* walker, Workspace space, double* sums
+cdef int _add_walk(
+    const Rule* rule, Tile* tile, const Plan* walker, Workspace space, double* values
 ) except -1 nogil:
-    cdef double recent[TILE_TREES]
-    cdef uint64_t first[TILE_TREES]
-    cdef uint64_t second[TILE_TREES]
-    cdef uint32_t step, place, start = 0
+    cdef double sums[BLOCK_COLUMNS]
+    cdef uint32_t step, group, start = 0
     cdef size_t tree, hit_count
     # Long sums go in stages to bound their rounding. The stages depend on the walker alone, so
     # that equal trees get equal scores in any tile.
-    cdef uint32_t stage = 64 if walker.size <= 256 else 8
+    cdef uint32_t stage = 256 if walker.head.size <= 256 else 32
     begin_walk(rule, walker, tile.targets, space, sizeof(double))
+    if space.hits.size() <= stage:
+        space.hits.resize(stage + 1)
     cdef Hit* hits = space.hits.data()
-    for tree in range(tile.tree_count):
-        sums[tree] = recent[tree] = 0
     while start < walker.node_count:
         hit_count = 0
         for step in range(start, min(start + stage, walker.node_count)):
-            place = find(&tile.places, walker.step_keys[step]).value
-            hits[hit_count] = Hit(walker.step_nodes[step], place - 1)
-            hit_count += place != 0
-        walk_tile(rule, walker, tile.targets, hit_count, space, recent)
+            group = find(&tile.groups, walker.step_keys[step]).value
+            hits[hit_count] = Hit(step, group)
+            hit_count += group != 0
         for tree in range(tile.tree_count):
-            sums[tree] += recent[tree]
-            recent[tree] = 0
+            sums[tree] = 0
+        walk_tile(rule, walker, tile.targets, hit_count, space, sums)
+        for tree in range(tile.tree_count):
+            values[tree] += rule.narrow_walk_weight * sums[tree]
         start += stage
-    if counted_levels(rule):
-        _count_matches(tile, walker, 0, walker.level_ends[0], first)
-        start = walker.level_ends[counted_levels(rule) - 1]
-        _count_matches(tile, walker, walker.level_ends[0], start, second)
-        add_counted(rule, first, second, tile.tree_count, sums)
-    return tick(&space.work, 8 * (walker.size + tile.tree_count))
+    return tick(&space.work, 8 * (walker.head.size + tile.tree_count))
 
 
 @cython.final
-cdef class TileScorer(WalkScorer):
-    cdef vector[Tile] tiles
+cdef class Rows(Side):
+    cdef vector[Query] queries
 
-    def __cinit__(self, Measure measure, list trees):
-        cdef Plan** plans = self.columns.plans.data()
+
+@cython.final
+cdef class TileScorer(BlockScorer):
+    """The counted keys go through dot products, and the walks add to those."""
+
+    cdef vector[Tile] tiles
+    cdef vector[size_t] first_tiles    # by block, with one more for the end
+    cdef DotProducts products
+    cdef IdMap features                # by counted key: 1 + its number in `products`
+
+    def __cinit__(self, PlanMeasure measure not None, list trees not None):
+        self.measure, self.columns, self.block_rows = measure, Side(trees), 32
+        self.products = DotProducts()
+        self.columns.attach(measure)
+        self.cut_evenly(BLOCK_COLUMNS)
+        with nogil:
+            self._index_terms(<Plan**>self.columns.attachments.data())
+            self._cut_tiles(<Plan**>self.columns.attachments.data())
+
+    cdef int _index_terms(self, Plan** plans) except -1 nogil:
+        cdef size_t tree, i, terms = 0, highest = 0, work = 0
+        cdef uint32_t count = 0
+        cdef Slot* slot
+        for tree in range(self.columns.flats.size()):
+            terms, highest = terms + plans[tree].term_count, max(highest, plans[tree].highest_key)
+        reset(&self.features, min(terms, highest) + 1)
+        self.products.entries.reserve(terms)
+        for tree in range(self.columns.flats.size()):
+            for i in range(plans[tree].term_count):
+                if plans[tree].terms[i].count:
+                    slot = insert(&self.features, plans[tree].terms[i].key)
+                    if not slot.value:
+                        slot.value = count = count + 1
+                    self.products.entries.push_back(Count(slot.value - 1, plans[tree].terms[i].count))
+            self.products.ends.push_back(self.products.entries.size())
+            tick(&work, 20 * plans[tree].term_count)
+        return self.products.index(count, False)
+
+    cdef int _cut_tiles(self, Plan** plans) except -1 nogil:
         cdef Tile* tile = NULL
         cdef size_t i, work = 0
-        # PTK holds more for each node.
-        cdef size_t most_nodes = TILE_NODES // (
-            4 if measure.settings.rule.family == PARTIAL_TREE else 1
-        )
-        with nogil:
-            for i in range(self.columns.plans.size()):
-                if (
-                    tile == NULL or tile.tree_count == TILE_TREES
-                    or tile.targets.size + plans[i].size > most_nodes
-                ):
-                    self.tiles.resize(self.tiles.size() + 1)
-                    tile = &self.tiles.back()
-                    tile.first_tree, tile.tree_count, tile.targets = i, 0, Targets(NULL, 0, 0)
-                tile.tree_count += 1
-                tile.targets.size += plans[i].size
-                tile.targets.width = max(tile.targets.width, plans[i].width)
-            for i in range(self.tiles.size()):
-                _merge(&self.tiles[i], plans + self.tiles[i].first_tree)
-                tick(&work, 100 * self.tiles[i].targets.size)
+        for i in range(self.columns.flats.size()):
+            if i % BLOCK_COLUMNS == 0:
+                self.first_tiles.push_back(self.tiles.size())
+            if i % BLOCK_COLUMNS == 0 or tile.targets.size + plans[i].head.size > self.measure.rule.tile_nodes:
+                self.tiles.resize(self.tiles.size() + 1)
+                tile = &self.tiles.back()
+                tile.first_tree, tile.tree_count, tile.targets = i, 0, Targets(NULL, NULL, 0, 0)
+            tile.tree_count += 1
+            tile.targets.size += plans[i].head.size
+            tile.targets.width = max(tile.targets.width, plans[i].head.width)
+        self.first_tiles.push_back(self.tiles.size())
+        for i in range(self.tiles.size()):
+            _merge(&self.tiles[i], plans + self.tiles[i].first_tree)
+            tick(&work, 100 * self.tiles[i].targets.size)
+        return 0
 
-    def score(self, list rows, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width, Sink sink):
-        cdef Planned strip = self.plan_rows(rows, start, stop)
-        cdef Workspace space = borrow_workspace()
-        cdef vector[double] values
-        cdef Py_ssize_t row, held, count, stride
-        cdef size_t number
-        cdef Tile* tile
-        values.resize(min(BLOCK_ROWS, stop - start) * (TILE_TREES + 8))
-        with nogil:
-            for number in range(self.tiles.size()):
-                tile = &self.tiles[number]
-                count = min(<Py_ssize_t>tile.tree_count, width - <Py_ssize_t>tile.first_tree)
-                if count <= 0:
-                    break
-                held, stride = 0, TILE_TREES + 8
-                for row in range(stop - start):
-                    _score_row(
-                        &self.measure.settings.rule, tile, strip.plans[row], space,
-                        &values[held * stride],
-                    )
-                    self.finish_row(
-                        strip, row, start, tile.first_tree, count, &values[held * stride]
-                    )
-                    held += 1
-                    if held == BLOCK_ROWS or row + 1 == stop - start:
-                        sink.take(Block(
-                            values.data(), stride, start + row + 1 - held, held,
-                            tile.first_tree, count,
-                        ))
-                        held = 0
-        return_workspace(space)
+    cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first):
+        cdef Rows rows = Rows(trees)
+        rows.attach(self.measure)
+        rows.queries.resize(min(self.block_rows, len(trees)))
+        return rows
+
+    cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        cdef vector[Factor] factors
+        cdef const Plan* plan
+        cdef Py_ssize_t row
+        cdef uint32_t i, feature
+        cdef double weight = 0
+        for row in range(start, stop):
+            plan = <Plan*>rows.attachments[row]
+            factors.clear()
+            for i in range(plan.term_count):
+                feature = find(&self.features, plan.terms[i].key).value
+                if feature:
+                    weight = power(&weight, &self.measure.rule.level_weights, plan.levels[i])
+                    factors.push_back(Factor(feature - 1, plan.terms[i].count, plan.levels[i], weight))
+            self.products.compile(factors, &(<Rows>rows).queries[row - start])
+        return 0
+
+    cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil:
+        cdef Py_ssize_t i, offset
+        cdef size_t tile
+        for i in range(block.rows):
+            tick(&space.work, self.products.multiply(
+                &(<Rows>rows).queries[i], block.first_column, block.columns,
+                block.values + i * block.stride,
+            ))
+        for tile in range(self.first_tiles[number], self.first_tiles[number + 1]):
+            offset = self.tiles[tile].first_tree - block.first_column
+            for i in range(block.rows if offset < block.columns else 0):
+                _add_walk(
+                    &self.measure.rule, &self.tiles[tile],
+                    <Plan*>rows.attachments[block.first_row + i], space,
+                    block.values + i * block.stride + offset,
+                )
+        return 0

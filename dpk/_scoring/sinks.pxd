@@ -1,6 +1,6 @@
 cdef struct Block:
     # Kernel values of some rows against some columns. A row's blocks come from left to right.
-    const double* values
+    double* values
     Py_ssize_t stride
     Py_ssize_t first_row
     Py_ssize_t rows

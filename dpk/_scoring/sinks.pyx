@@ -30,7 +30,7 @@ cdef class Sink:
         if values.shape[0] and values.shape[1]:
             with nogil:
                 self.take(Block(
-                    &values[0, 0], values.strides[0] // <Py_ssize_t>sizeof(double),
+                    <double*>&values[0, 0], values.strides[0] // <Py_ssize_t>sizeof(double),
                     first_row, values.shape[0], 0, values.shape[1],
                 ))
 

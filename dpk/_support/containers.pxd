@@ -1,7 +1,13 @@
-# Two small containers for ids.
+# Small containers for ids.
 
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
 from libcpp.vector cimport vector
+
+
+cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
+    """Add a value to a hash. The upper bits are the best."""
+    state = (state ^ value) * 0x9E3779B97F4A7C15ULL
+    return state ^ (state >> 32)
 
 
 cdef cppclass Stamps:
@@ -45,7 +51,7 @@ cdef inline int reset(IdMap* table, size_t capacity) except -1 nogil:
 
 cdef inline Slot* find(IdMap* table, uint64_t key) noexcept nogil:
     """Return the key's slot, or the empty one where it belongs."""
-    cdef size_t at = ((key ^ key >> 29) * 0x9E3779B97F4A7C15ULL) >> table.shift
+    cdef size_t at = mix(key >> 29, key) >> table.shift
     cdef Slot* slots = table.slots.data()
     while (slots[at].key != key) & (slots[at].key != 0):
         at = (at + 1) & (~<uint64_t>0 >> table.shift)

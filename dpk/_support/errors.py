@@ -91,3 +91,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this feature needs {module.partition('.')[0]}, from the '{extra}' extra: "
             f"in a clone of dpk, run pip install '.[{extra}]'"
         ) from error
+
+
+class TooManyFragments(MemoryError):
+    """One tree has more fragments than a job can hold. The caller, who knows the tree, words it."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.count, self.row = count, 0
+
+    def __str__(self) -> str:
+        return f"a tree has over {self.count:,} different fragments, which is too many to count"

@@ -1,8 +1,7 @@
 # Arithmetic for both doubles and Wide numbers, so that each rule is written once.
-# Every number is at least 0.
 
-from libc.math cimport NAN, frexp, ldexp, sqrt
-from libc.stdint cimport int64_t
+from libc.math cimport NAN, fabs, frexp, ldexp, sqrt
+from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy
 
 
@@ -18,20 +17,28 @@ ctypedef fused number:
 
 cdef enum:
     STEP = 256
+    POWER_BITS = 7
+    POWER_COUNT = 1 << POWER_BITS
+
+
+cdef struct Powers:
+    # base ** (i << POWER_BITS * digit), so that three factors give any power a tree can need.
+    double narrow[3][POWER_COUNT]
+    Wide wide[3][POWER_COUNT]
 
 
 cdef inline Wide _rescaled(double fraction, int64_t scale) noexcept nogil:
     cdef double limit = 1.157920892373162e77    # 2 ** STEP
-    if fraction >= limit:
+    if fabs(fraction) >= limit:
         return Wide(fraction / limit, scale + 1)
-    if 0 < fraction < 1 / limit:
+    if 0 < fabs(fraction) < 1 / limit:
         return Wide(fraction * limit, scale - 1)
     return Wide(fraction, scale)
 
 
 cdef inline Wide widen(double value) noexcept nogil:
     cdef int exponent
-    if value == 0 or 1e-70 < value < 1e70:
+    if value == 0 or 1e-70 < fabs(value) < 1e70:
         return Wide(value, 0)
     value = frexp(value, &exponent)
     return _rescaled(ldexp(value, exponent % STEP), exponent // STEP)
@@ -89,10 +96,10 @@ cdef inline number inverse(number value) noexcept nogil:
 
 
 cdef inline Wide inverse_root(Wide value) noexcept nogil:
-    """Return 1 / sqrt(value), or 0 for 0."""
+    """Return 1 / sqrt(value), or 0 unless the value is above 0."""
     cdef int odd = <int>(value.scale & 1)
-    if value.fraction == 0:
-        return value
+    if value.fraction <= 0:
+        return widen(0)
     return _rescaled(1 / sqrt(ldexp(value.fraction, STEP * odd)), (odd - value.scale) // 2)
 
 
@@ -104,3 +111,33 @@ cdef inline double forgiving(double threshold) noexcept nogil:
 cdef inline double snap_to_one(double similarity, double ceiling) noexcept nogil:
     """Undo the rounding that moves a normalised 1, whatever order its sums were taken in."""
     return 1.0 if (similarity > forgiving(1)) & (similarity < ceiling) else similarity
+
+
+cdef inline void set_power(Powers* powers, int digit, int i, Wide value) noexcept nogil:
+    powers.wide[digit][i], powers.narrow[digit][i] = value, narrow(value)
+
+
+cdef inline void tabulate(Powers* powers, double base) noexcept nogil:
+    cdef Wide factor = widen(base), value
+    cdef int digit, i
+    for digit in range(3):
+        value = widen(1)
+        for i in range(POWER_COUNT):
+            set_power(powers, digit, i, value)
+            value = times(value, factor)
+        factor = value
+
+
+cdef inline number power(const number* _kind, const Powers* powers, uint32_t n) noexcept nogil:
+    cdef const number* digits
+    if number is double:
+        digits = &powers.narrow[0][0]
+    else:
+        digits = &powers.wide[0][0]
+    if n < POWER_COUNT:
+        return <number>digits[n]
+    return times(
+        times(<number>digits[n % POWER_COUNT],
+              <number>digits[POWER_COUNT + (n >> POWER_BITS) % POWER_COUNT]),
+        <number>digits[2 * POWER_COUNT + (n >> 2 * POWER_BITS)],
+    )

@@ -1,4 +1,4 @@
-# All that is particular to a compiler.
+# All that is particular to a compiler, a processor or an operating system.
 
 cdef extern from *:
     """
@@ -7,5 +7,32 @@ cdef extern from *:
     #else
     #define dpk_prefetch(address) ((void)0)
     #endif
+
+    #if defined(__GNUC__) && defined(__x86_64__)
+    template <auto F, class R, class... A> __attribute__((flatten, target("avx2")))
+    static R dpk_avx2(A... a) { return F(a...); }
+    template <auto F, class R, class... A> __attribute__((flatten, target("avx512bw,avx512dq,avx512vl")))
+    static R dpk_avx512(A... a) { return F(a...); }
+    template <auto F, class R, class... A> static void* dpk_pick(R (*)(A...)) {
+        if (__builtin_cpu_supports("avx512vl")) return (void*)&dpk_avx512<F, R, A...>;
+        return __builtin_cpu_supports("avx2") ? (void*)&dpk_avx2<F, R, A...> : (void*)F;
+    }
+    #define dpk_widest(function) dpk_pick<function>(function)
+    #else
+    #define dpk_widest(function) ((void*)(function))
+    #endif
+
+    #if defined(__linux__)
+    #include <sys/mman.h>
+    #define dpk_huge_pages(start, bytes) ((bytes) >> 22 ? (void)madvise( \\
+        (void*)((size_t)(start) & ~(size_t)4095), bytes, MADV_HUGEPAGE) : (void)0)
+    #else
+    #define dpk_huge_pages(start, bytes) ((void)0)
+    #endif
     """
     void prefetch "dpk_prefetch" (const void* address) noexcept nogil
+    # Return the function, compiled for the widest vectors that this processor has. Every version
+    # gives the same bits.
+    void* widest "dpk_widest" (...) noexcept nogil
+    # Ask for a large array, not yet touched, to be given large pages, which fault 512 times less.
+    void prefer_huge_pages "dpk_huge_pages" (const void* start, size_t size) noexcept nogil

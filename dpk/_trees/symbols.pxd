@@ -10,14 +10,9 @@ cdef struct Symbol:
     size_t length
     size_t uses        # the id is recycled when this reaches 0
     char* spelling     # the bytes of a longer symbol, else NULL
-    PyObject* text     # the symbol as a str, in a table of labels
+    PyObject* text     # the symbol as a str
     uint32_t hash
     uint32_t next_free
-
-
-cdef struct ShortKey:
-    uint32_t ids[4]
-    uint32_t* result   # where to put its id
 
 
 @cython.final
@@ -27,10 +22,8 @@ cdef class SymbolTable:
     cdef uint32_t first_free
     cdef readonly size_t live
     cdef uint64_t seed
-    cdef bint holds_text
 
     cdef uint32_t acquire(self, const char* spelling, size_t length) except 0
-    cdef int acquire_all(self, const ShortKey* keys, size_t count) except -1
     cdef uint32_t _find(self, Symbol wanted, const char* spelling) except 0
     cdef uint32_t acquire_text(self, object text) except 0
     cdef uint32_t _add(self, Symbol symbol, const char* spelling) except 0
@@ -50,5 +43,4 @@ cdef class SymbolTable:
         return <str>self.symbols[symbol].text
 
 
-cdef SymbolTable LABELS    # the text of nodes
-cdef SymbolTable KEYS      # tuples of ids that nodes are matched by
+cdef SymbolTable LABELS

@@ -1,4 +1,4 @@
-"""Byte strings as reference-counted, recycled ids. Tables change only under the GIL."""
+"""Labels as reference-counted, recycled ids. The table changes only under the GIL."""
 
 cimport cython
 from cpython.ref cimport Py_INCREF, Py_XDECREF
@@ -6,23 +6,17 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy
 
-from dpk._support.processor cimport prefetch
+from dpk._support.containers cimport mix
 
 cdef enum:
     INLINE_BYTES = 16
-    BATCH = 64
-    MAX_SYMBOLS = 1 << 30
+    MAX_SYMBOLS = 1 << 29
 
 
 cdef inline uint64_t _load(const char* source, size_t length) noexcept:
     cdef uint64_t value = 0
     memcpy(&value, source, length)
     return value
-
-
-cdef inline uint64_t _mix(uint64_t state, uint64_t value) noexcept:
-    state = (state ^ value) * 0x9E3779B97F4A7C15ULL
-    return state ^ (state >> 32)
 
 
 cdef inline Symbol _describe(const char* spelling, size_t length, uint64_t seed) noexcept:
@@ -38,18 +32,17 @@ cdef inline Symbol _describe(const char* spelling, size_t length, uint64_t seed)
     elif length:
         symbol.head = <unsigned char>spelling[0] << 8 | <unsigned char>spelling[length >> 1]
         symbol.tail = <unsigned char>spelling[length - 1]
-    seed = _mix(seed + length, symbol.head)
+    seed = mix(seed + length, symbol.head)
     while offset + 8 < length:
-        seed = _mix(seed, _load(spelling + offset, 8))
+        seed = mix(seed, _load(spelling + offset, 8))
         offset += 8
-    symbol.hash = <uint32_t>_mix(seed, symbol.tail)
+    symbol.hash = <uint32_t>mix(seed, symbol.tail)
     return symbol
 
 
 @cython.final
 cdef class SymbolTable:
-    def __cinit__(self, bint holds_text):
-        self.holds_text = holds_text
+    def __cinit__(self):
         self.seed = <uint64_t><Py_ssize_t>hash(__name__)
         self.symbols.resize(1)
         self.slots.resize(1024)
@@ -57,22 +50,6 @@ cdef class SymbolTable:
     cdef uint32_t acquire(self, const char* spelling, size_t length) except 0:
         """Return the id of these bytes; the caller owes one release."""
         return self._find(_describe(spelling, length, self.seed), spelling)
-
-    cdef int acquire_all(self, const ShortKey* keys, size_t count) except -1:
-        """Acquire many keys, with their cache misses overlapping."""
-        cdef Symbol wanted[BATCH]
-        cdef size_t i, size, mask
-        while count:
-            size, mask = min(count, <size_t>BATCH), self.slots.size() - 1
-            for i in range(size):
-                wanted[i] = _describe(<const char*>keys[i].ids, INLINE_BYTES, self.seed)
-                prefetch(&self.slots[wanted[i].hash & mask])
-            for i in range(size):
-                prefetch(&self.symbols[self.slots[wanted[i].hash & mask]])
-            for i in range(size):
-                keys[i].result[0] = self._find(wanted[i], NULL)
-            keys, count = keys + size, count - size
-        return 0
 
     cdef inline uint32_t _find(self, Symbol wanted, const char* spelling) except 0:
         cdef size_t length = wanted.length, mask = self.slots.size() - 1
@@ -104,9 +81,7 @@ cdef class SymbolTable:
     cdef uint32_t _add(self, Symbol symbol, const char* spelling) except 0:
         cdef vector[uint32_t] larger
         cdef uint32_t number
-        text = None
-        if self.holds_text:
-            text = PyUnicode_DecodeUTF8(spelling, symbol.length, "surrogatepass")
+        text = PyUnicode_DecodeUTF8(spelling, symbol.length, "surrogatepass")
         if 2 * self.live >= self.slots.size():
             larger.resize(2 * self.slots.size())
             self.slots.swap(larger)
@@ -123,9 +98,8 @@ cdef class SymbolTable:
             if symbol.spelling == NULL:
                 raise MemoryError
             memcpy(symbol.spelling, spelling, symbol.length)
-        if self.holds_text:
-            Py_INCREF(text)
-            symbol.text = <PyObject*>text
+        Py_INCREF(text)
+        symbol.text = <PyObject*>text
         number = self.first_free
         self.first_free = self.symbols[number].next_free
         self.symbols[number] = symbol
@@ -161,10 +135,9 @@ cdef class SymbolTable:
         self.live -= 1
 
 
-LABELS = SymbolTable(True)
-KEYS = SymbolTable(False)
+LABELS = SymbolTable()
 
 
-def live_symbols():
-    """Count the labels and keys in use, for checks that memory is given back."""
-    return LABELS.live + KEYS.live
+def live_labels():
+    """Count the labels in use, for checks that memory is given back."""
+    return LABELS.live

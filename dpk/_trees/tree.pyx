@@ -4,6 +4,7 @@ cimport cython
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
+from dpk._support.containers cimport mix
 from dpk._trees.symbols cimport LABELS
 
 from dpk._trees.notes import Notes, join_notes, restore_notes, word_order
@@ -493,9 +494,7 @@ cdef class Tree:
         cdef int32_t node
         if not self.known_hash:
             for node in range(self.nodes().size):
-                state ^= <uint64_t>self.flat.labels[node] << 32 | <uint64_t>self.flat.spans[node]
-                state *= 0x9E3779B97F4A7C15ULL
-                state ^= state >> 32
+                state = mix(mix(state, self.flat.labels[node]), self.flat.spans[node])
             self.known_hash = <Py_hash_t>(state >> 2) + 1
         return self.known_hash
 

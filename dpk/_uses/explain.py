@@ -1,161 +1,197 @@
 """What a score is made of."""
 
-import csv
-import html
-import io
 import os
 from collections import Counter
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dpk._input.coerce import as_tree
-from dpk._kernels.tree_kernel import DescendingPathKernel, TreeKernel
-from dpk._matching.vocabulary import count_paths
-from dpk._support.output import csv_text, printable, replacing
+from dpk._kernels.counting_kernel import CountingKernel, Listing
+from dpk._kernels.descending_path import or_default
+from dpk._kernels.tree_kernel import TreeKernel
+from dpk._scoring import counting
+from dpk._scoring.matrix import Matrix
+from dpk._support.output import replacing
 from dpk._trees.tree import Tree
-from dpk._uses.drawing import draw
+from dpk._uses import report
+from dpk._uses.drawing import draw, shades
+from dpk._uses.report import Report
 
-_ROWS_SHOWN = 10
-_ONLY_SHOWN = 3
+_FRAGMENTS_KEPT = 1000
+_SMALL_TREE = 30  # nodes, up to which all fragments of any kernel may be few enough
+
+
+class _Tally(NamedTuple):
+    """Fragments or labels, with their counts by tree and their parts of the score."""
+
+    names: Any  # takes places, and returns names
+    counts: Matrix
+    parts: Matrix
+    unit: str
+
+    def report(self, title: str, score: float, shared: int | None, only: int | None) -> Report:
+        """Name the heaviest that are shared, and the first that one tree alone has."""
+        both = np.flatnonzero(self.counts.all(axis=0))
+        kept = both[np.argsort(-self.parts[both], kind="stable")][:shared]
+        alone = [
+            np.flatnonzero(own * (other == 0)) for own, other in (self.counts, self.counts[::-1])
+        ]
+        places = np.concatenate([kept, *(found[:only] for found in alone)])
+        counts = ([int(count) for count in row] for row in self.counts[:, places].tolist())
+        rows = list(zip(self.names(places), *counts, self.parts[places].tolist(), strict=True))
+        rest = score - float(self.parts[kept].sum())
+        rest = rest if abs(rest) > 1e-12 * abs(score) else 0.0
+        return Report(title, self.unit, rows, rest, (len(alone[0]), len(alone[1])))
 
 
 class Explanation:
     """The parts of a score. It prints as a table, and draws itself in a notebook.
 
+    Each attribute is computed when it is first used.
+
     Attributes
     ----------
     score : float
-    contributions : dict
-        From each shared path to its part of the score, largest first. For kernels other than DPK,
-        from each label to the part of the fragments rooted at it.
-    counts : dict
-        From the same keys to how often each occurs in the first tree and in the second.
-    only_in_first, only_in_second : dict
-        From the paths, or labels, that one tree alone has to their counts.
-    node_contributions : (ndarray, ndarray)
-        For each tree, each node's part of the score, in pre-order.
     trees : (Tree, Tree)
     """
 
     def __init__(self, first: Tree, second: Tree, kernel: TreeKernel) -> None:
         self.trees = first, second
-        self._kernel_name = repr(kernel)
-        table = kernel._table(first, second, kernel.normalize)
-        self.node_contributions = table.sum(axis=1), table.sum(axis=0)
-        del table
-        self.score: float = kernel(first, second)
-        if isinstance(kernel, DescendingPathKernel):
-            self._unit, (names, counts, parts) = "path", self._by_path(kernel.lam)
-        else:
-            self._unit, (names, counts, parts) = "root label", self._by_label()
-        shared = np.flatnonzero(counts.all(axis=1))
-        shared = shared[np.argsort(-parts[shared], kind="stable")].tolist()
-        self.contributions = {names[i]: float(parts[i]) for i in shared}
-        self.counts = {names[i]: (int(counts[i, 0]), int(counts[i, 1])) for i in shared}
-        self.only_in_first, self.only_in_second = (
-            {names[i]: int(counts[i, side]) for i in np.flatnonzero(counts[:, 1 - side] == 0)}
-            for side in (0, 1)
+        self._kernel = kernel._snapshot()
+        self.score: float = self._kernel._pair(first, second)
+        self._title = f"{self.score:.6g} = {kernel!r:.200}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        if "_kernel" not in vars(self):
+            return self._state_in_format_1
+        return {name: vars(self)[name] for name in ("trees", "score", "_kernel", "_title")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_kernel" in state:
+            return
+        # Release 0.1 stored the results, and not the kernel.
+        self._state_in_format_1 = state
+        self._title = f"{self.score:.6g} = {state['_kernel_name']}"
+        only = self.only_in_first, self.only_in_second
+        counts = (
+            self.counts
+            | {x: (n, 0) for x, n in only[0].items()}
+            | {x: (0, n) for x, n in only[1].items()}
         )
+        parts = np.array([self.contributions.get(name, 0.0) for name in counts])
+        self._by_fragment = _named_tally(counts, parts, state["_unit"])
 
-    def _by_path(self, lam: float) -> tuple[list[str], NDArray[np.int64], NDArray[np.float64]]:
-        names, edges, counts = count_paths(list(self.trees))
-        parts = counts.prod(axis=1, dtype=np.float64)
-        shared = parts > 0
-        if shared.any():
-            # Weights relative to the heaviest path cannot overflow.
-            heaviest = edges[shared].max() if lam > 1 else 0
-            parts[shared] *= float(lam) ** (edges[shared] - heaviest)
-            parts *= self.score / parts.sum()
-        return names, counts, parts
+    @cached_property
+    def node_contributions(self) -> tuple[Matrix, Matrix]:
+        """For each tree, each node's part of the score, in pre-order."""
+        return self._kernel._node_parts(*self.trees)
 
-    def _by_label(self) -> tuple[list[str], NDArray[np.int64], NDArray[np.float64]]:
+    @cached_property
+    def _by_label(self) -> _Tally:
         first, second = (tree.to_arrays()[0] for tree in self.trees)
         places = {label: place for place, label in enumerate(dict.fromkeys(first + second))}
         tallies = Counter(first), Counter(second)
-        counts = np.array([[tally[label] for tally in tallies] for label in places], np.int64)
         parts = np.zeros(len(places))
         np.add.at(parts, np.array([places[x] for x in first], int), self.node_contributions[0])
-        return list(places), counts.reshape(-1, 2), parts
+        counts = {label: (tallies[0][label], tallies[1][label]) for label in places}
+        return _named_tally(counts, parts, "root label")
 
-    def _rows(self, limit: int | None) -> list[tuple[str, int, int, float]]:
-        shared = [(name, *self.counts[name], part) for name, part in self.contributions.items()]
-        return [row for row in shared if row[3] or limit is None][:limit]
+    def _tally(self, kernel: CountingKernel, counter: counting.Counter) -> _Tally:
+        listing: Listing = kernel._listing(list(self.trees), counter)
+        weights = counter.weigh(*self.trees, listing.levels, kernel.normalize)
+        parts = (
+            np.where(listing.counts.all(axis=0), weights, 0) * listing.shares[0] * listing.shares[1]
+        )
+        return _Tally(lambda x: listing.names(x, kernel._unit), listing.counts, parts, kernel._unit)
 
-    def _remarks(self, limit: int) -> list[str]:
-        rest = [part for part in self.contributions.values() if part][limit:]
-        remarks = [f"{len(rest):,} more shared, adding {sum(rest):.4g}"] if rest else []
-        for side, only in (("first", self.only_in_first), ("second", self.only_in_second)):
-            if only:
-                examples = ";  ".join(list(only)[:_ONLY_SHOWN])
-                more = ";  ..." if len(only) > _ONLY_SHOWN else ""
-                remarks.append(f"only in the {side} ({len(only):,}):  {examples}{more}")
-        return remarks
+    @cached_property
+    def _by_fragment(self) -> _Tally:
+        """List fragments up to the largest size at which memory still follows the trees' size."""
+        kernel, largest = self._kernel, max(tree.size for tree in self.trees)
+        if not isinstance(kernel, CountingKernel):
+            return self._by_label
+        sizes: list[int | None] = [*range(kernel._auto_size or 4, 1, -1)]
+        if kernel._auto_size is None or largest <= _SMALL_TREE:
+            sizes.insert(0, None)
+        for size in sizes:
+            try:
+                return self._tally(
+                    kernel, counting.Counter(kernel._measure, size, 2**15 + 16 * largest)
+                )
+            except MemoryError:
+                continue
+        return self._tally(kernel, counting.Counter(kernel._measure, 1))
 
-    def _title(self) -> str:
-        return f"{self.score:.6g} = {self._kernel_name}"
+    @cached_property
+    def _heaviest(self) -> Report:
+        return self._by_fragment.report(self._title, self.score, _FRAGMENTS_KEPT, 0)
+
+    @cached_property
+    def _whole(self) -> Report:
+        kernel = self._kernel
+        if isinstance(kernel, CountingKernel) and kernel._unit == "path":
+            tally = self._tally(kernel, kernel._counter(list(self.trees), None, named=True))
+        else:
+            tally = self._by_label
+        return tally.report(self._title, self.score, None, None)
+
+    @cached_property
+    def fragments(self) -> dict[str, float]:
+        """The heaviest shared fragments, at most 1,000, with their parts of the score."""
+        return {name: part for name, _, _, part in self._heaviest.rows if part}
+
+    @cached_property
+    def rest(self) -> float:
+        """What is left of the score after `fragments`."""
+        return self._heaviest.rest
+
+    @cached_property
+    def contributions(self) -> dict[str, float]:
+        """Parts that sum to the score, largest first.
+
+        For a kernel of paths there is one for each shared path. For the others there is one for
+        each label, which covers all the fragments rooted at it.
+        """
+        return {name: part for name, a, b, part in self._whole.rows if (a and b) or part}
+
+    @cached_property
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """How often each key of `contributions` occurs in the first tree and in the second."""
+        return {name: (a, b) for name, a, b, part in self._whole.rows if (a and b) or part}
+
+    @cached_property
+    def only_in_first(self) -> dict[str, int]:
+        """The paths, or labels, that the first tree alone has, with their counts."""
+        return {name: a for name, a, b, _ in self._whole.rows if not b}
+
+    @cached_property
+    def only_in_second(self) -> dict[str, int]:
+        """The paths, or labels, that the second tree alone has, with their counts."""
+        return {name: b for name, a, b, _ in self._whole.rows if not a}
+
+    def _report(self, rows: int) -> Report:
+        return self._by_fragment.report(self._title, self.score, rows, 3)
 
     def __repr__(self) -> str:
-        lines = [self._title(), f"{'part':>10} {'first':>6} {'second':>6}  {self._unit}"]
-        lines += [
-            f"{part:10.4g} {a:6} {b:6}  {name}" for name, a, b, part in self._rows(_ROWS_SHOWN)
-        ]
-        return "\n".join(map(printable, lines + self._remarks(_ROWS_SHOWN)))
-
-    def _shades(self) -> list[list[float]]:
-        largest = max(parts.max(initial=0) for parts in self.node_contributions) or 1
-        shades = [np.sqrt(parts / largest).tolist() for parts in self.node_contributions]
-        words = []
-        for labels, parents in map(Tree.to_arrays, self.trees):
-            leaves = set(range(1, len(labels))).difference(parents)
-            words.append({n: (parents[n], (labels[parents[n]], labels[n])) for n in leaves})
-        # Most kernels credit a shared word to its tag, but a reader looks for it on the word.
-        for side in (0, 1):
-            others = {edge for _, edge in words[1 - side].values()}
-            for node, (parent, edge) in words[side].items():
-                if edge in others and not shades[side][node]:
-                    shades[side][node] = shades[side][parent]
-        return shades
+        return report.as_text(self._report(10))
 
     def to_svg(self) -> str:
-        """Draw both trees side by side, with what they share coloured by its weight."""
-        return draw(self.trees, self._shades(), self._title())
+        """Draw both trees, with what they share coloured by its weight."""
+        return draw(self.trees, lambda: shades(self.trees, self.node_contributions), self._title)
 
-    def _html(self, picture: str) -> str:
-        def cell(text: str) -> str:
-            # Isolated, or right-to-left labels would reverse the path around them.
-            labels = html.escape(printable(text)).split(" ")
-            return " ".join(x if x.isascii() else f"<bdi>{x}</bdi>" for x in labels)
-
-        limit = 2 * _ROWS_SHOWN
-        rows = "".join(
-            f"<tr><td>{part:.4g}</td><td>{a}</td><td>{b}</td>"
-            f'<td style="text-align:left">{cell(name)}</td></tr>'
-            for name, a, b, part in self._rows(limit)
-        )
-        return (
-            f'<div style="font-family:sans-serif"><div style="overflow-x:auto">{picture}</div>'
-            '<table style="text-align:right;border-spacing:1em 0.1em"><tr><th>part</th>'
-            f'<th>first</th><th>second</th><th style="text-align:left">{self._unit}</th></tr>'
-            f"{rows}</table>{''.join(f'<p>{cell(r)}</p>' for r in self._remarks(limit))}</div>"
-        )
+    def _repr_html_(self) -> str:
+        return report.as_html(self._report(20), self.to_svg)
 
     def to_html(self) -> str:
-        """Return a whole page with the picture and the table."""
-        head = f'<!DOCTYPE html><meta charset="utf-8"><title>{html.escape(self._title())}</title>'
-        return head + self._html(self.to_svg())
+        """Return a whole page with the table, and the picture if the trees are not too large."""
+        return report.as_page(self._title, self._repr_html_())
 
     def to_csv(self) -> str:
         """Return the full table, with what only one tree has."""
-        rows = self._rows(None)
-        rows += [(name, count, 0, 0.0) for name, count in self.only_in_first.items()]
-        rows += [(name, 0, count, 0.0) for name, count in self.only_in_second.items()]
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow([self._unit, "first", "second", "part"])
-        writer.writerows((csv_text(name), *numbers) for name, *numbers in rows)
-        return text.getvalue()
+        return report.as_csv(self._by_fragment.report(self._title, self.score, None, None))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write SVG, HTML or CSV, as the path's extension says."""
@@ -166,11 +202,10 @@ class Explanation:
         with replacing(path) as draft:
             draft.write_bytes(forms[extension]().encode("utf-8", "backslashreplace"))
 
-    def _repr_html_(self) -> str:
-        try:
-            return self._html(self.to_svg())
-        except (ImportError, ValueError) as error:
-            return self._html(html.escape(f"{self._title()}. No picture: {error}"))
+
+def _named_tally(counts: dict[str, tuple[int, int]], parts: Matrix, unit: str) -> _Tally:
+    names, table = list(counts), np.array(list(counts.values()), float).reshape(-1, 2).T
+    return _Tally(lambda places: [names[place] for place in places], table, parts, unit)
 
 
 def explain(t1: Any, t2: Any, kernel: TreeKernel | None = None) -> Explanation:
@@ -193,8 +228,7 @@ def explain(t1: Any, t2: Any, kernel: TreeKernel | None = None) -> Explanation:
     only in the first (2):  NN > "cat";  NP > NN > "cat"
     only in the second (2):  NN > "dog";  NP > NN > "dog"
     """
-    if kernel is None:
-        kernel = DescendingPathKernel(normalize=True)
-    if not isinstance(kernel, TreeKernel):
+    chosen = or_default(kernel)
+    if not isinstance(chosen, TreeKernel):
         raise TypeError(f"expected a tree kernel, got {kernel!r}; explain one view at a time")
-    return Explanation(as_tree(t1), as_tree(t2), kernel)
+    return Explanation(as_tree(t1), as_tree(t2), chosen)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dpk._kernels.base import Kernel
 from dpk._kernels.corpus import Corpus
-from dpk._kernels.tree_kernel import DescendingPathKernel
+from dpk._kernels.descending_path import DescendingPathKernel
 from dpk._scoring.sinks import BestSink, ThresholdSink
 from dpk._scoring.strips import Strip
 from dpk._support.checks import check_count

@@ -9,9 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dpk
-from dpk._scoring.by_features import PathScorer
-from dpk._scoring.by_pair import PairScorer
-from dpk._scoring.by_tile import TileScorer
+from dpk._scoring.routes import make_scorer
 from dpk._scoring.sinks import MatrixSink
 from dpk._scoring.strips import thread_count
 from strategies import trees
@@ -41,11 +39,10 @@ def through(scorer, rows, shape):
 @given(st.lists(trees | st.just(EMPTY), min_size=1, max_size=14), st.lists(trees, min_size=1))
 def test_each_scorer(kernel, X, Y):
     square, oblong = pairwise(kernel, X, X), pairwise(kernel, Y, X)
-    scorers = [PairScorer(kernel._measure, X), TileScorer(kernel._measure, X)]
-    if isinstance(kernel, dpk.DescendingPathKernel):
-        scorers.append(PathScorer(kernel._measure, X, False))
-        assert_close(through(PathScorer(kernel._measure, X, True), None, square.shape), square)
-    for scorer in scorers:
+    measure = kernel._measure
+    for route in ["pair"] + ["tile"] * measure.walks + ["features"] * measure.fragments_suffice:
+        assert_close(through(make_scorer(route, measure, X, X), None, square.shape), square)
+        scorer = make_scorer(route, measure, X, None)
         assert_close(through(scorer, None, square.shape), square)
         assert_close(through(scorer, Y, oblong.shape), oblong)
 
@@ -82,7 +79,7 @@ def test_past_a_block_of_columns():
 def test_counts_too_large_for_narrow_integers(square):
     counts = np.array([70000, 65536, 300, 256, 255, 254, 17, 16, 15, 3, 2, 1, 255, 255])
     X = [wide(count) for count in counts]
-    scorer = PathScorer(dpk.DescendingPathKernel()._measure, X, square)
+    scorer = make_scorer("features", dpk.DescendingPathKernel()._measure, X, X if square else None)
     expected = 1 + 4 * np.outer(counts, counts)
     assert (through(scorer, None if square else X, expected.shape) == expected).all()
     assert (dpk.gram(X) == expected).all()

@@ -1,0 +1,45 @@
+# Paths that grow upward, a step at a time. The descending path and route kernels count them.
+
+from libc.stdint cimport int32_t, uint32_t
+from libcpp.vector cimport vector
+
+from dpk._matching.census cimport ABOVE, Census, join, tally
+from dpk._support.interrupt cimport tick
+from dpk._trees.tree cimport Flat
+
+
+cdef struct Climber:
+    int32_t lowest
+    int32_t top
+    uint32_t piece
+
+
+cdef inline int climb(
+    const Flat* tree, Census* census, const uint32_t* starts, const uint32_t* steps,
+    uint32_t most_edges, uint32_t* next_longer,
+) except -1 nogil:
+    """Count the paths of 1 to `most_edges` edges above each node.
+
+    A path begins as the node's piece in `starts`, and leaving a node for its parent adds that
+    node's piece in `steps`. `next_longer`, unless NULL, gets each node's path of one edge more.
+    """
+    cdef vector[Climber] climbers
+    cdef Climber at
+    cdef size_t i, count, kept = max(tree.size - 1, 0)
+    cdef uint32_t piece, edges = 0
+    climbers.resize(kept)
+    for i in range(kept):
+        climbers[i] = Climber(<int32_t>i + 1, <int32_t>i + 1, starts[i + 1])
+    while kept and edges < most_edges:
+        edges, count, kept = edges + 1, kept, 0
+        for i in range(count):
+            at = climbers[i]
+            piece = join(census, ABOVE, at.piece, steps[at.top])
+            tally(census, piece, at.lowest, edges, 1, 1)
+            climbers[kept] = Climber(at.lowest, tree.parents[at.top], piece)
+            kept += tree.parents[at.top] > 0
+        tick(&census.work, 10 * count)
+    for i in range(kept if next_longer != NULL else 0):
+        at = climbers[i]
+        next_longer[at.lowest] = join(census, ABOVE, at.piece, steps[at.top])
+    return 0

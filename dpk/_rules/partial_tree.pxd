@@ -1,0 +1,171 @@
+# The partial tree kernel of Moschitti (ECML 2006).
+#
+#   K(T1, T2) = the sum of C(n1, n2) over all pairs of nodes
+#   C(n1, n2) = 0                                     if the labels differ
+#   C(n1, n2) = mu * lam^2 * terminal_factor          if either is a word
+#   C(n1, n2) = mu * (lam^2 + S)
+#   S = the sum, over pairs of equally long subsequences of children, of
+#       lam ** (the children skipped inside both) * the product of their C
+#
+# `longest` is max_subsequence. The code counts the mu * lam^2 of every pair of equal labels, but
+# for the placeholder of `without_words`. A pair has more only if it has children with equal labels,
+# so only such children are visited. Each is credited with the subsequences that end at it.
+
+from libc.math cimport sqrt
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
+
+from dpk._matching.census cimport ABOVE, CHILD, LABEL, POSITION, Census, atom, join, tally
+from dpk._matching.plans cimport Node
+from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
+from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, seed
+from dpk._rules.rule cimport (
+    Chains, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t, take,
+)
+from dpk._support.numbers cimport (
+    Wide, inverse, lift, number, only_if, plus, power, set_power, times, widen,
+)
+from dpk._trees.tree cimport HIDDEN_WORD, Flat
+
+cdef enum:
+    # The levels of the counted keys.
+    ANY_NODES = 0
+    NON_WORDS = 1
+
+
+cdef inline number _extend(
+    Chains* chains, number* reach, size_t* reached, const Node* target, number common,
+    number lam, number fade, number boost, size_t lengths, bint is_capped,
+) noexcept nogil:
+    """Return the weight of all pairs of subsequences that end at these two children.
+
+    A target's chain is the weight of those that end at it and at an earlier walking child. It is
+    held over lam ** (that child's position), so that one factor, `fade`, decays them all.
+    `reach` sums the chains to the left and carries over from one sibling to the next, so a pair of
+    parents costs rho^2. A cap needs a chain for each length: Moschitti's rho^3 recursion.
+    """
+    cdef number earlier, longer, ending = common, total = common
+    cdef number* weights = <number*>chains.weights
+    cdef size_t length, left = reached[0], last = target.sibling
+    if last - left >= target.position:    # the last target had another parent
+        left = last - target.position
+        for length in range(lengths):
+            reach[length] = lift(reach, 0)
+    while left < last:
+        for length in range(lengths):
+            earlier = only_if(chains.owners[left] == chains.owner, weights[left * lengths + length])
+            reach[length] = plus(times(reach[length], lam), earlier)
+        left += 1
+    weights += last * lengths
+    for length in range(lengths):
+        earlier = only_if(chains.owners[last] == chains.owner, weights[length])
+        longer = times(common, times(fade, reach[length]))
+        total = plus(total, longer)
+        weights[length] = plus(earlier, times(boost, ending if is_capped else total))
+        ending = longer
+        reach[length] = plus(times(reach[length], lam), earlier)
+    chains.owners[last], reached[0] = chains.owner, last + 1
+    return total
+
+
+cdef inline size_t _visit(
+    const Visit* at, number* own, number* above, result_t* result, number* sums, bint is_capped
+) noexcept nogil:
+    cdef size_t i, length, reached = 0, lengths = at.lengths if is_capped else 1
+    cdef Chains chains = open_chains(at, own, lengths)
+    cdef const Rule* rule = at.rule
+    cdef number zero = lift(own, 0), lam = lift(own, rule.lam), mu = lift(own, rule.mu)
+    cdef number of_labels = times(mu, times(lam, lam))
+    cdef number of_words = times(of_labels, lift(own, rule.terminal_factor))
+    cdef number fade = power(own, &rule.lam_powers, at.node.position - chains.has_begun)
+    cdef number boost = inverse(power(own, &rule.lam_powers, at.node.position))
+    cdef number below, common, ending, only_reach = zero
+    cdef number* reach = <number*>at.spare if is_capped else &only_reach
+    cdef number* weights
+    cdef Node target
+    for i in range(at.count):
+        target = at.targets[i]
+        below = times(mu, take(own + i))
+        common = of_words if (at.node.traits | target.traits) & IS_LEAF else plus(of_labels, below)
+        ending = common
+        if chains.has_begun:
+            ending = _extend(
+                &chains, reach, &reached, &target, common, lam, fade, boost, lengths, is_capped
+            )
+        elif not at.node.traits & IS_LAST_CHILD:
+            weights = <number*>chains.weights + target.sibling * lengths
+            for length in range(lengths):
+                weights[length] = zero if length else times(boost, common)
+            chains.owners[target.sibling] = chains.owner
+        pass_up(above, at, &target, ending)
+        record(result, sums, at, &target, below if at.node.traits & IS_HIDDEN else common, ending)
+    # Each visit may also have passed over all of its target's siblings.
+    return min(at.count * at.width, at.row_size) * lengths + at.count
+
+
+cdef inline size_t visit(
+    const Visit* at, number* own, number* above, result_t* result, number* sums
+) noexcept nogil:
+    if at.rule.longest == UINT32_MAX:
+        return _visit(at, own, above, result, sums, False)
+    return _visit(at, own, above, result, sums, True)
+
+
+cdef inline int list_fragments(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t max_size
+) except -1 nogil:
+    """A fragment's share has lam for each skipped child and for each of its own leaves."""
+    cdef Growth growth
+    cdef Sprout sprout
+    cdef int32_t node, child
+    cdef double bare
+    cdef size_t i
+    growth.max_size = max_size
+    growth.offers.resize(tree.size)
+    for node in reversed(range(tree.size if max_size else 0)):
+        seed(&growth, atom(census, LABEL, tree.labels[node]))
+        bare = rule.lam * (sqrt(rule.terminal_factor) if tree.spans[node] == 1 else 1)
+        growth.growing[0].share = bare
+        if tree.labels[node] != HIDDEN_WORD:
+            tally(census, growth.growing[0].piece, node, 1, 1, bare)
+        child = node + 1
+        while child < node + tree.spans[node]:
+            graft(&growth, census, CHILD, child, rule.longest)
+            for sprout in growth.fresh:
+                tally(census, sprout.piece, node, sprout.size, sprout.count, sprout.share)
+            for i in range(1, growth.growing.size()):
+                growth.growing[i].faded *= rule.lam
+            keep_fresh(&growth, census)
+            child += tree.spans[child]
+        offer(&growth, node, UINT32_MAX)
+    return 0
+
+
+cdef inline int find_keys(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t* keys, bint is_complete
+) except -1 nogil:
+    cdef int32_t node
+    cdef uint32_t as_non_word
+    for node in range(tree.size):
+        keys[node] = atom(census, LABEL, tree.labels[node])
+    for node in reversed(range(0 if is_complete else tree.size)):
+        if tree.labels[node] != HIDDEN_WORD:
+            tally(census, keys[node], node, ANY_NODES, 1, 1)
+            if rule.variant and tree.spans[node] > 1:
+                as_non_word = join(census, ABOVE, atom(census, POSITION, 0), keys[node])
+                tally(census, as_non_word, node, NON_WORDS, 1, 1)
+        keys[node] = join(census, ABOVE, keys[node], keys[tree.parents[node]]) if node else 0
+    return 0
+
+
+cdef inline void describe(Rule* rule) noexcept:
+    cdef Wide of_labels = times(widen(rule.mu), rule.lam_powers.wide[0][2])
+    cdef double factor = rule.terminal_factor
+    rule.list_fragments, rule.find_keys = list_fragments, find_keys
+    rule.walk_weight, rule.decay = widen(rule.mu), rule.mu
+    rule.uses_chains, rule.tile_nodes = True, 4096
+    # Every pair of labels is counted as if one were a word, and pairs of non-words make that up.
+    set_power(&rule.level_weights, 0, ANY_NODES, times(of_labels, widen(factor)))
+    set_power(&rule.level_weights, 0, NON_WORDS, times(of_labels, widen(1 - factor)))
+    rule.variant, rule.may_pass_one = factor != 1, factor > 1
+    rule.is_complete = factor > 100    # or those two would cancel, and take precision with them
+    rule.needs_wide |= is_extreme(rule.mu) or is_extreme(factor)

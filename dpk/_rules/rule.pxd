@@ -1,0 +1,141 @@
+# What a kernel's file gives the rest of dpk, and what it is given.
+#
+# A kernel is a sum of two parts, and either may be missing. The *counted* part is a dot product of
+# fragment counts, each weighted by its level. The *walked* part needs the dynamic programme.
+
+from libc.stdint cimport uint32_t
+
+from dpk._matching.census cimport Census
+from dpk._matching.plans cimport Node
+from dpk._support.numbers cimport Powers, Wide, lift, narrow, number, only_if, plus, times
+from dpk._trees.tree cimport Flat
+
+
+cdef struct Rule:
+    # The parameters, which the kernel's class sets. Each rule reads those that it has.
+    double lam
+    double mu
+    double terminal_factor
+    uint32_t longest       # a cap on a length; UINT32_MAX for none
+    bint option            # the kernel's one switch
+
+    # What the rule's `describe` sets.
+    bint is_complete       # its plans visit every matching pair of nodes, and count nothing
+    bint needs_wide        # doubles could lose its small values
+    bint may_pass_one      # it is not a true kernel, so a normalised value above 1 is no rounding
+    bint uses_chains       # its visits keep state along each parent's children
+    bint fragments_suffice # they are few enough for a dot product of them all to be the way
+    uint32_t variant       # its parameters, as far as they shape a plan
+    uint32_t tile_nodes    # how many targets keep its rows of the table in the cache
+    double decay           # of a fragment, for each level
+    Wide walk_weight       # of the walked part
+    Powers level_weights   # of a counted key, by its level; powers of lam unless the rule says else
+    Powers lam_powers
+    # Count every fragment of a level up to the given one.
+    int (*list_fragments)(const Rule*, const Flat*, Census*, uint32_t) except -1 nogil
+    # Count a plan's keys, and give each node to be visited its key; or, if the last argument is
+    # true, count nothing and give every node that can match a key. NULL if there is no walk.
+    int (*find_keys)(const Rule*, const Flat*, Census*, uint32_t*, bint) except -1 nogil
+    # Find K for two trees that have too many matching pairs to visit. May be NULL.
+    int (*shortcut)(const Rule*, const Flat*, const Flat*, Wide*) except -1 nogil
+
+    # What the core sets.
+    int number             # its place in the list of rules
+    double narrow_walk_weight
+
+
+cdef inline bint is_extreme(double weight) noexcept nogil:
+    return weight != 0 and not 1e-50 < weight < 1e50
+
+
+# The exact walk, in which a node meets only the targets that have its key.
+
+cdef struct Visit:
+    const Rule* rule
+    Node node              # the walking node; a parent_key of 0 is changed so that none equals it
+    const Node* targets
+    size_t count           # of the targets
+    size_t row_size        # of the table
+    size_t width           # the most children that a target's parent has
+    # For rules that use chains. A slot's weight is valid only if its owner is the walking parent.
+    void* chains           # by row, then by the target's place in the child array, then by length
+    void* spare            # one number for each length
+    uint32_t* owners       # by row, then by the target's place in the child array
+    uint32_t* row_owners   # by row: the walking parent that last had a child visited
+    uint32_t owner_floor
+    size_t lengths
+
+
+# Where a walk's results go. The choice is made when it is compiled.
+cdef struct OneSum:
+    char unused
+cdef struct SumPerTree:
+    char unused
+cdef struct Cells:
+    # C(n1, n2) itself, times `scale`. Each array may be NULL.
+    double* table          # by target, then by walking node
+    size_t walker_size
+    double* by_target
+    double* by_walker
+    Wide scale
+
+ctypedef fused result_t:
+    OneSum
+    SumPerTree
+    Cells
+
+
+cdef inline void note_cell(Cells* cells, size_t target, size_t walker, Wide value) noexcept nogil:
+    cdef double part = narrow(times(value, cells.scale))
+    if cells.table != NULL:
+        cells.table[target * cells.walker_size + walker] = part
+    if cells.by_target != NULL:
+        cells.by_target[target] += part
+        cells.by_walker[walker] += part
+
+
+cdef inline void record(
+    result_t* result, number* sums, const Visit* at, const Node* target, number own, number credit
+) noexcept nogil:
+    """Add a visit to K. `own` is C(n1, n2), which is K's part if every pair is visited.
+
+    If some are only counted, K's part is `credit` times the rule's `walk_weight`.
+    """
+    if result_t is OneSum:
+        sums[0] = plus(sums[0], credit)
+    elif result_t is SumPerTree:
+        sums[target.origin] = plus(sums[target.origin], credit)
+    elif number is Wide:
+        sums[0] = plus(sums[0], own)
+        note_cell(result, target.origin, at.node.origin, own)
+
+
+cdef inline number take(number* cell) noexcept nogil:
+    """Read what the children left in a cell. That clears it, so the table is never wiped."""
+    cdef number value = cell[0]
+    cell[0] = lift(cell, 0)
+    return value
+
+
+cdef inline void pass_up(
+    number* above, const Visit* at, const Node* target, number value
+) noexcept nogil:
+    """Add to the parents' cell, if they will be visited, and so clear it, in their turn."""
+    cdef bint is_read = target.parent_key == at.node.parent_key
+    above[target.parent] = plus(above[target.parent], only_if(is_read, value))
+
+
+cdef struct Chains:
+    # The chains of the walking node's parent.
+    void* weights
+    uint32_t* owners
+    uint32_t owner
+    bint has_begun         # an earlier sibling of the walking node was visited
+
+
+cdef inline Chains open_chains(const Visit* at, const number* _kind, size_t lengths) noexcept nogil:
+    cdef size_t row = at.node.parent_row * at.row_size
+    cdef uint32_t owner = at.owner_floor + 1 + at.node.sibling - at.node.position
+    cdef bint has_begun = at.row_owners[at.node.parent_row] == owner
+    at.row_owners[at.node.parent_row] = owner
+    return Chains(<number*>at.chains + row * lengths, at.owners + row, owner, has_begun)

@@ -1,0 +1,120 @@
+# The subset tree kernel of Collins and Duffy (NIPS 2001).
+#
+#   K(T1, T2) = the sum of C(n1, n2) over all pairs of non-words
+#   C(n1, n2) = 0                                                if the productions differ
+#   C(n1, n2) = lam * the product over j of (1 + C(child j of n1, child j of n2))
+#
+# `option` is count_leaves, which adds lam to K for each pair of equal words.
+#
+# The code counts the lam that every pair of equal productions has. A pair has more only if the
+# children in some position have equal productions too, so only such children are visited. Each is
+# credited with what its factor adds to the product.
+
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
+from libcpp.vector cimport vector
+
+from dpk._matching.census cimport AT, FILL, POSITION, WORD, Census, atom, join, tally
+from dpk._matching.plans cimport Node
+from dpk._matching.schedule cimport IS_LAST_CHILD, IS_LEAF
+from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, production, seed
+from dpk._rules.rule cimport (
+    Cells, Chains, Rule, Visit, open_chains, pass_up, record, result_t, take,
+)
+from dpk._support.numbers cimport lift, number, only_if, plus, times, widen
+from dpk._trees.tree cimport HIDDEN_WORD, Flat
+
+
+cdef inline size_t visit(
+    const Visit* at, number* own, number* above, result_t* result, number* sums
+) noexcept nogil:
+    """A cell, and a parent's chain, hold the product so far less 1, so that they start at 0."""
+    cdef number one = lift(own, 1), lam = lift(own, at.rule.lam), common, earlier, growth
+    cdef Chains chains = open_chains(at, own, 1)
+    cdef number* products = <number*>chains.weights
+    cdef Node target
+    cdef size_t i, parent
+    for i in range(at.count):
+        target = at.targets[i]
+        growth = common = times(lam, plus(one, take(own + i)))
+        # Where the key has the position and the parents' production, this always holds.
+        if result_t is not Cells or (
+            target.position == at.node.position and not at.node.traits & IS_LEAF
+        ):
+            parent, earlier = target.sibling - target.position, lift(own, 0)
+            if chains.has_begun:
+                earlier = only_if(chains.owners[parent] == chains.owner, products[parent])
+                growth = times(common, plus(one, earlier))
+            if not at.node.traits & IS_LAST_CHILD:
+                products[parent], chains.owners[parent] = plus(earlier, growth), chains.owner
+            pass_up(above, at, &target, growth)
+        record(result, sums, at, &target, common, growth)
+    return at.count
+
+
+cdef inline uint32_t _root(
+    const Rule* rule, const Flat* tree, Census* census, int32_t node
+) except? 0 nogil:
+    """Return the smallest fragment at a node, or 0 if there is none."""
+    if tree.spans[node] > 1:
+        return production(tree, census, node)
+    if rule.option and tree.labels[node] != HIDDEN_WORD:
+        return atom(census, WORD, tree.labels[node])
+    return 0
+
+
+cdef inline int list_fragments(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t max_size
+) except -1 nogil:
+    cdef Growth growth
+    cdef Sprout sprout
+    cdef int32_t node, child
+    cdef uint32_t piece, position
+    cdef size_t i
+    growth.max_size = max_size
+    growth.offers.resize(tree.size)
+    for node in reversed(range(tree.size if max_size else 0)):
+        piece = _root(rule, tree, census, node)
+        if piece:
+            tally(census, piece, node, 1, 1, 1)
+        if tree.spans[node] == 1 or max_size == 1:
+            continue
+        seed(&growth, piece)
+        child, position = node + 1, 0
+        while child < node + tree.spans[node]:
+            for i in range(growth.offers[child].start, growth.offers[child].stop):
+                piece = atom(census, POSITION, position)
+                growth.offered[i].piece = join(census, AT, piece, growth.offered[i].piece)
+            graft(&growth, census, FILL, child, UINT32_MAX)
+            for sprout in growth.fresh:
+                tally(census, sprout.piece, node, sprout.size, 1, 1)
+            keep_fresh(&growth, census)
+            child, position = child + tree.spans[child], position + 1
+        offer(&growth, node, UINT32_MAX)
+    return 0
+
+
+cdef inline int find_keys(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t* keys, bint is_complete
+) except -1 nogil:
+    cdef vector[uint32_t] roots
+    cdef int32_t node, child
+    cdef uint32_t placed, position
+    roots.resize(tree.size)
+    for node in reversed(range(tree.size)):
+        roots[node] = _root(rule, tree, census, node)
+        if is_complete:
+            keys[node] = roots[node]
+        elif roots[node]:
+            tally(census, roots[node], node, 1, 1, 1)
+            child, position = node + 1, 0
+            while child < node + tree.spans[node]:
+                if tree.spans[child] > 1:
+                    placed = join(census, AT, atom(census, POSITION, position), roots[child])
+                    keys[child] = join(census, FILL, roots[node], placed)
+                child, position = child + tree.spans[child], position + 1
+    return 0
+
+
+cdef inline void describe(Rule* rule) noexcept:
+    rule.list_fragments, rule.find_keys = list_fragments, find_keys
+    rule.walk_weight, rule.uses_chains, rule.variant = widen(rule.lam), True, rule.option

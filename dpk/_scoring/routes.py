@@ -1,0 +1,68 @@
+"""Which route a matrix of trees takes. Every route gives the same values."""
+
+from dpk._scoring.blocks import BlockScorer
+from dpk._scoring.by_features import FeatureScorer
+from dpk._scoring.by_pair import PairScorer
+from dpk._scoring.by_tile import TileScorer
+from dpk._scoring.counting import Counter
+from dpk._scoring.matrix import Scorer
+from dpk._scoring.measure import PlanMeasure
+from dpk._scoring.sinks import Sink
+from dpk._trees.tree import Tree, totals
+
+_SAMPLE = 256
+# Paths grow with size times depth, so past this mean depth listing them costs too much.
+_MOST_PATHS_A_NODE = 40
+
+
+def mean_size(trees: list[Tree]) -> float:
+    # A sample is enough, and spares a thin job one more pass over its trees.
+    sample = trees[:: len(trees) // _SAMPLE + 1]
+    return totals(sample)[0] / max(len(sample), 1)
+
+
+def _can_list_fragments(measure: PlanMeasure, trees: list[Tree]) -> bool:
+    nodes, paths, _ = totals(trees)
+    return not measure.walks or paths <= _MOST_PATHS_A_NODE * nodes + 100_000
+
+
+class _UnlessDeep:
+    """Dot products, but for a strip whose trees have too many fragments to list."""
+
+    def __init__(self, measure: PlanMeasure, columns: list[Tree]) -> None:
+        self._measure, self._columns = measure, columns
+        self._scorer = FeatureScorer(Counter(measure), columns, False)
+        self.max_rows = self._scorer.max_rows
+
+    def score(self, rows: list[Tree] | None, start: int, stop: int, width: int, sink: Sink) -> None:
+        scorer: BlockScorer = self._scorer
+        if rows is not None and not _can_list_fragments(self._measure, rows[start:stop]):
+            scorer = PairScorer(self._measure, self._columns)
+        scorer.score(rows, start, stop, width, sink)
+
+
+def choose_route(measure: PlanMeasure, columns: list[Tree], rows: list[Tree] | None) -> str:
+    """Return "pair", "tile" or "features". The rows are None if they are not yet known."""
+    if not measure.fits_doubles:
+        return "pair"
+    # An index has a cost for each tree, which is repaid by each pair that the tree is in.
+    n_columns, n_rows = len(columns), len(columns if rows is None else rows)
+    pairs_a_tree = n_columns * n_rows / max(n_columns + n_rows, 1)
+    if rows is None:
+        pairs_a_tree = 1000
+    if measure.fragments_suffice:
+        if pairs_a_tree > 40 and _can_list_fragments(measure, columns):
+            return "features"
+        if not measure.walks:
+            return "pair"
+    return "tile" if pairs_a_tree > 10 and mean_size(columns) < 600 else "pair"
+
+
+def make_scorer(
+    route: str, measure: PlanMeasure, columns: list[Tree], rows: list[Tree] | None
+) -> Scorer:
+    if route != "features":
+        return PairScorer(measure, columns) if route == "pair" else TileScorer(measure, columns)
+    if rows is columns:
+        return FeatureScorer(Counter(measure), columns, True)
+    return _UnlessDeep(measure, columns)

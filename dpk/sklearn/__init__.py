@@ -1,0 +1,13 @@
+"""Estimators and transformers for scikit-learn. They need the ``sklearn`` extra."""
+
+from dpk._stored import publish
+from dpk._support.errors import import_extra
+
+import_extra("sklearn", "sklearn")
+
+from dpk.sklearn._transformers import KernelTransformer  # noqa: E402
+from dpk.sklearn._vectorizers import FragmentVectorizer, PathVectorizer  # noqa: E402
+
+__all__ = ["FragmentVectorizer", "KernelTransformer", "PathVectorizer"]
+
+publish(__name__, __all__)
