@@ -25,10 +25,9 @@ cdef struct Targets:
 @cython.no_gc
 cdef class Workspace:
     # The last target tree, kept because in a loop over pairs it is usually the next one too.
-    cdef vector[uint32_t] marks     # by key: 1 + the place of its term or its group there, or 0
-    cdef vector[uint32_t] marked    # the keys that are not 0
-    cdef vector[double] weighted    # by mark: the term's count times its weight
-    cdef uint64_t marked_plan, marked_weights
+    cdef Stamps marks               # by key: its count there, or 1 + its group
+    cdef uint32_t mark_floor
+    cdef uint64_t marked_plan       # its serial number, which no later plan can have
 
     cdef vector[Hit] hits
     cdef vector[double] cells       # sums over children, by row and target; all 0 between walks
@@ -51,7 +50,7 @@ cdef int walk_tile(
     double* sums,
 ) except -1 nogil
 cdef double pair_value(
-    const Rule* rule, uint64_t weights, const Plan* target, const Plan* walker, Workspace space
+    const Rule* rule, const Plan* target, const Plan* walker, Workspace space
 ) except? -1 nogil
 cdef int wide_pair_value(
     const Rule* rule, const Plan* target, const Plan* walker, Workspace space, Cells* cells,

@@ -6,19 +6,18 @@ and adds it to the parents' cell. How it does so is the kernel's rule, in ``_rul
 """
 
 cimport cython
-from libc.stdint cimport UINT32_MAX
+from libc.stdint cimport UINT32_MAX, int64_t
 from libc.stdlib cimport free, malloc
 
-from dpk._matching.plans cimport COUNTED_AT_ONCE, Term
+from dpk._matching.plans cimport LOW_LEVELS, Term
 from dpk._rules cimport descending_path, partial_tree, subset_tree, subtree
 from dpk._rules.rule cimport OneSum, SumPerTree, Visit, is_extreme, result_t
 from dpk._support.containers cimport claim
-from dpk._support.interrupt cimport tick
-from dpk._support.numbers cimport lift, narrow, number, plus, power, tabulate, times, widen
-from dpk._support.processor cimport prefetch
+from dpk._support.interrupt cimport refuse_memory, tick
+from dpk._support.numbers cimport lift, narrow, number, plus, power, tabulate, times
+from dpk._support.processor cimport prefetch_lines
 
 cdef enum:
-    TERMS_A_STAGE = 256       # long sums go in stages, to bound their rounding
     SHORTCUT_VISITS = 40      # visits for each node, past which a rule's shortcut is faster
 
 
@@ -55,6 +54,10 @@ cdef inline int _walk_by_rule(Walk* walk, result_t* result, number* sums) except
         return _walk[number, result_t](subset_tree.visit[number, result_t], walk, sums, result)
     if walk.rule.number == PARTIAL_TREE:
         return _walk[number, result_t](partial_tree.visit[number, result_t], walk, sums, result)
+    return _refuse_unlisted()
+
+
+cdef int _refuse_unlisted() except -1 with gil:
     raise NotImplementedError("this rule gives nodes keys, but is not in _walk_by_rule")
 
 
@@ -62,7 +65,8 @@ cdef int describe_rule(Rule* rule, str name) except -1:
     """Complete a rule of which only the parameters are set."""
     rule.number = rule_numbers[name]
     tabulate(&rule.lam_powers, rule.lam)
-    rule.level_weights, rule.decay, rule.tile_nodes = rule.lam_powers, rule.lam, 32768
+    rule.level_weights, rule.decay = rule.lam_powers, rule.lam
+    rule.tile_nodes, rule.pairs_for_tiles = 20000, 18
     rule.needs_wide = is_extreme(rule.lam)
     descriptions[rule.number](rule)
     rule.narrow_walk_weight = narrow(rule.walk_weight)
@@ -84,8 +88,7 @@ cdef class Workspace:
             self.scratch = <double*>malloc((doubles + 1) * sizeof(double))
             self.scratch_size = doubles + 1 if self.scratch != NULL else 0
             if self.scratch == NULL:
-                with gil:
-                    raise MemoryError("these trees are too large, or too wide for max_subsequence")
+                refuse_memory("these trees are too large, or too wide for max_subsequence")
         return self.scratch
 
 
@@ -146,63 +149,47 @@ cdef int walk_tile(
     return _walk_by_rule(&walk, <SumPerTree*>NULL, sums)
 
 
-cdef int _mark(const Rule* rule, uint64_t weights, const Plan* plan, Workspace space) except -1 nogil:
+cdef inline int _mark(const Plan* plan, size_t keys, Workspace space) except -1 nogil:
     """Keys are small integers, so marking the target's in an array matches without a branch."""
-    cdef size_t i, terms = plan.term_count, groups = plan.group_count
-    cdef uint32_t* marks = space.marks.data()
-    cdef uint32_t* marked = space.marked.data()
-    for i in range(space.marked.size()):
-        marks[marked[i]] = 0
+    prefetch_lines(plan, 28)
     space.marked_plan = 0
-    space.marked.resize(terms + groups)
-    if space.weighted.size() <= terms:
-        space.weighted.resize(terms + 1)
-    cdef double* weighted = space.weighted.data()
-    cdef Term term
-    marked = space.marked.data()
-    for i in range(terms):
-        term = plan.terms[i]
-        marked[i], marks[term.key] = term.key, <uint32_t>i + 1
-        weighted[i + 1] = term.count * power(weighted, &rule.level_weights, plan.levels[i])
-    for i in range(groups):
-        marked[terms + i], marks[plan.group_keys[i]] = plan.group_keys[i], <uint32_t>i + 1
-    marks[0] = 0    # the key of the padding
-    space.marked_plan, space.marked_weights = plan.serial, weights
+    cdef uint32_t floor = claim(&space.marks, keys, plan.highest_mark)
+    cdef uint32_t* marks = space.marks.values.data()
+    cdef const Term* terms = plan.terms
+    cdef const uint32_t* group_keys = plan.group_keys
+    cdef size_t i, term_count = plan.term_count, group_count = plan.group_count
+    for i in range(term_count):
+        marks[terms[i].key] = floor + terms[i].count
+    for i in range(group_count):
+        marks[group_keys[i]] = floor + <uint32_t>i + 1
+    space.marked_plan, space.mark_floor = plan.serial, floor
     return 0
 
 
-cdef inline double _counted(const Plan* walker, Workspace space) noexcept nogil:
-    cdef const uint32_t* marks = space.marks.data()
-    cdef const double* weighted = space.weighted.data()
-    cdef const Term* term = walker.terms
-    cdef const Term* end = term + walker.term_count
-    cdef const Term* stop
-    cdef double a, b, c, d, total = 0
-    while term != end:
-        a = b = c = d = 0    # apart, so that one addition need not wait for the last
-        stop = min(end, term + <size_t>TERMS_A_STAGE)
-        while term != stop:
-            a += weighted[marks[term[0].key]] * term[0].count
-            b += weighted[marks[term[1].key]] * term[1].count
-            c += weighted[marks[term[2].key]] * term[2].count
-            d += weighted[marks[term[3].key]] * term[3].count
-            term += <size_t>COUNTED_AT_ONCE
-        total += (a + b) + (c + d)
-    return total
+cdef inline uint64_t _matches(Term term, const uint32_t* marks, uint32_t floor) noexcept nogil:
+    return <uint64_t>(max(marks[term.key], floor) - floor) * term.count
 
 
-cdef Wide _wide_counted(
-    const Rule* rule, const Plan* target, const Plan* walker, Workspace space
+cdef inline number _counted(
+    const number* kind, const Rule* rule, const Plan* walker, const uint32_t* marks, uint32_t floor
 ) noexcept nogil:
-    cdef Wide total = widen(0), weight
-    cdef uint32_t i, mark
-    for i in range(walker.term_count):
-        mark = space.marks[walker.terms[i].key]
-        if mark:
-            weight = power(&total, &rule.level_weights, walker.levels[i])
-            total = plus(total, times(
-                weight, widen(<double>walker.terms[i].count * target.terms[mark - 1].count)
-            ))
+    cdef const Term* terms = walker.terms
+    cdef number total = lift(kind, 0), weight
+    cdef uint64_t matches
+    cdef size_t end, i = 0
+    cdef uint32_t level
+    for level in range(LOW_LEVELS):
+        matches, end = 0, walker.level_ends[level]
+        while i < end:
+            matches += _matches(terms[i], marks, floor)
+            i += 1
+        weight = power(kind, &rule.level_weights, level)
+        total = plus(total, times(weight, lift(kind, <double><int64_t>matches)))
+    for i in range(i, walker.term_count):
+        if marks[terms[i].key] > floor:    # which is rare for larger fragments
+            weight = power(kind, &rule.level_weights, walker.levels[i])
+            matches = _matches(terms[i], marks, floor)
+            total = plus(total, times(weight, lift(kind, <double><int64_t>matches)))
     return total
 
 
@@ -215,32 +202,25 @@ cdef inline bint _is_crowded(const Walk* walk, const Hit* hits, size_t most) noe
 
 
 cdef inline int _pair(
-    const Rule* rule, uint64_t weights, const Plan* target, const Plan* walker, Workspace space,
+    const Rule* rule, const Plan* target, const Plan* walker, Workspace space,
     result_t* result, number* value,
 ) except -1 nogil:
     cdef size_t keys = max(target.highest_key, walker.highest_key) + 1
-    if space.marks.size() < keys:
-        space.marks.resize(keys + keys // 4)
     if space.hits.size() <= walker.node_count:
         space.hits.resize(walker.node_count + 1)
-    if space.marked_plan != target.serial or (weights and space.marked_weights != weights):
-        _mark(rule, weights, target, space)
+    if space.marked_plan != target.serial or space.marks.values.size() < keys:
+        _mark(target, keys, space)
 
-    cdef const uint32_t* marks = space.marks.data()
+    cdef const uint32_t* marks = space.marks.values.data()
     cdef const uint32_t* step_keys = walker.step_keys
     cdef Hit* hits = space.hits.data()
-    cdef uint32_t step, mark
-    cdef size_t i, hit_count = 0
-    for step in range(walker.node_count):
-        mark = marks[step_keys[step]]
-        hits[hit_count] = Hit(step, mark)
-        hit_count += mark != 0
-    for i in range(hit_count):
-        prefetch(&walker.nodes[walker.step_nodes[hits[i].step]])
-    if number is double:
-        value[0] = _counted(walker, space)
-    else:
-        value[0] = _wide_counted(rule, target, walker, space)
+    cdef uint32_t mark, floor = space.mark_floor
+    cdef size_t i, hit_count = 0, steps = walker.node_count
+    for i in range(steps):
+        mark = marks[step_keys[i]]
+        hits[hit_count].step, hits[hit_count].group = <uint32_t>i, mark - floor
+        hit_count += mark > floor
+    value[0] = _counted(value, rule, walker, marks, floor)
     if not hit_count:
         return 0
 
@@ -271,11 +251,11 @@ cdef inline int _pair(
 
 
 cdef double pair_value(
-    const Rule* rule, uint64_t weights, const Plan* target, const Plan* walker, Workspace space
+    const Rule* rule, const Plan* target, const Plan* walker, Workspace space
 ) except? -1 nogil:
-    """Return K in doubles: infinity or NaN if it overflows. `weights` names the parameters."""
+    """Return K in doubles: infinity or NaN if it overflows."""
     cdef double value
-    _pair(rule, weights, target, walker, space, <OneSum*>NULL, &value)
+    _pair(rule, target, walker, space, <OneSum*>NULL, &value)
     return value
 
 
@@ -285,5 +265,5 @@ cdef int wide_pair_value(
 ) except -1 nogil:
     """Find K with a wide exponent. Complete plans, and only they, need `cells`."""
     if cells == NULL:
-        return _pair(rule, 0, target, walker, space, <OneSum*>NULL, value)
-    return _pair(rule, 0, target, walker, space, cells, value)
+        return _pair(rule, target, walker, space, <OneSum*>NULL, value)
+    return _pair(rule, target, walker, space, cells, value)

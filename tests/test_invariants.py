@@ -2,12 +2,14 @@
 
 import gc
 import multiprocessing
+import os
 import signal
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -138,3 +140,42 @@ for X in [large(100000, 500, seed) for seed in (0, 1)], [chain(10000), chain(999
 print(peak_megabytes())
 """
     assert float(run_python(code)) < 1000
+
+
+@linux_only
+@pytest.mark.memory
+def test_the_call_after_a_memory_error_is_right():
+    """Each job runs under ever more memory, so that each of its allocations gets to fail."""
+    code = """
+import resource
+import psutil
+from support import KERNEL_CLASSES, large, sentences
+small, text = [str(tree) for tree in sentences(50)], str(large(40000, 20))
+kernels = [cls(normalize=True) for cls in KERNEL_CLASSES]
+kernels.append(dpk.SubsetTreeKernel(count_leaves=True))
+def answers():
+    return [k.gram(list(map(dpk.parse, small)), n_threads=1).tolist() for k in kernels]
+expected, failures = answers(), 0
+jobs = [lambda t, k=k: k(t, small[0]) for k in kernels]
+jobs += [lambda t: dpk.Index([t] * 3), lambda t: dpk.Tree("A", [t, t]).cleaned().to_arrays()]
+for job in jobs:
+    for room in range(0, 12_000_000, 400_000):
+        tree = dpk.parse(text.replace("(NN ", f"(NN{room} "))
+        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + room, -1))
+        try:
+            job(tree)
+        except MemoryError:
+            failures += 1
+        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        assert answers() == expected
+print(failures)
+"""
+    environment = {"MALLOC_MMAP_THRESHOLD_": "16384", "MALLOC_TRIM_THRESHOLD_": "0"}
+    with mock.patch.dict(os.environ, environment):
+        assert int(run_python(code)) > 20
+
+
+def test_python_without_the_gil_is_refused():
+    code = "import sys; sys._is_gil_enabled = lambda: False; import dpk"
+    done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
+    assert "dpk needs the GIL" in done.stderr

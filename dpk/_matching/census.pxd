@@ -5,6 +5,7 @@ from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from dpk._support.containers cimport mix
+from dpk._support.interrupt cimport refuse_memory
 
 cpdef enum Kind:
     # Stored vocabularies hold these numbers.
@@ -100,6 +101,19 @@ cdef inline uint32_t join(Census* census, Kind kind, uint32_t first, uint32_t se
     )
 
 
+cdef inline uint32_t join_once(
+    Census* census, Kind kind, uint32_t first, uint32_t second
+) except 0 nogil:
+    """Join two pieces that will never be joined so again, which spares the search."""
+    if census.size == census.room:
+        grow_census(census)
+    cdef Piece* pieces = census.pieces.data()
+    cdef uint32_t hash = content_hash(kind, pieces[first].hash, pieces[second].hash)
+    pieces[census.size] = Piece(make_key(kind, first, second), hash, 0, 0, 0)
+    census.size += 1
+    return census.size - 1
+
+
 cdef inline int tally(
     Census* census, uint32_t piece, int32_t node, uint32_t level, double count, double share
 ) except -1 nogil:
@@ -113,5 +127,5 @@ cdef inline int tally(
 
 cdef inline uint32_t whole_count(const Piece* piece) except? 0 nogil:
     if piece.count > UINT32_MAX:
-        raise ValueError("a fragment may occur at most 4,294,967,295 times in a tree")
+        refuse_memory("a fragment may occur at most 4,294,967,295 times in a tree")
     return <uint32_t>piece.count

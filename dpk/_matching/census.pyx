@@ -5,6 +5,10 @@ from dpk._support.interrupt cimport tick
 from dpk._support.errors import TooManyFragments
 
 
+cdef int _refuse(size_t count) except -1 with gil:
+    raise TooManyFragments(count)
+
+
 cdef int _make_room(Census* census, size_t wanted) except -1 nogil:
     cdef int bits = 6
     while <size_t>1 << bits < wanted:
@@ -25,7 +29,7 @@ cdef int begin_census(Census* census, size_t expected, size_t limit) except -1 n
 cdef int grow_census(Census* census) except -1 nogil:
     cdef uint32_t piece, slot
     if census.size >= census.limit:
-        raise TooManyFragments(census.size)
+        _refuse(census.size)
     _make_room(census, 2 * <size_t>census.room)
     for piece in range(1, census.size):
         slot = census.pieces[piece].hash >> census.shift

@@ -7,7 +7,7 @@ from dpk._matching.census cimport (
     FILL, ID_MASK, LABEL, POSITION, WORD, Piece, content_hash, first_of, kind_of, make_key,
     second_of,
 )
-from dpk._support.interrupt cimport tick
+from dpk._support.interrupt cimport refuse_memory, tick
 from dpk._support.processor cimport prefer_huge_pages, prefetch
 from dpk._trees.symbols cimport LABELS
 
@@ -59,8 +59,7 @@ cdef class Numbering:
 
     cdef int _make_room(self, size_t more) except -1 nogil:
         if self.keys.size() + more > ID_MASK:
-            with gil:
-                raise MemoryError("these trees have too many different fragments")
+            refuse_memory("these trees have too many different fragments")
         if self.keys.size() + more > self.keys.capacity():
             self.keys.reserve(2 * self.keys.size() + more)
         if 3 * (self.count() + more) > 2 * self.slots.size():

@@ -7,13 +7,14 @@ from dpk._matching.schedule cimport Schedule
 from dpk._trees.tree cimport Attachment, Flat
 
 cdef enum:
-    COUNTED_AT_ONCE = 4    # the counted keys are padded to a multiple of this
+    LOW_LEVELS = 3          # whose keys are counted in integers, a level at a time
+    MOST_COUNT = 1 << 24    # of a key, so that those sums fit in 64 bits
 
 
 cdef struct Node:
     uint32_t parent_key     # 0 if the parent is not visited
     uint32_t position       # among its siblings
-    uint32_t parent         # the parent's place among the visited nodes
+    uint32_t parent         # the parent's place among the visited nodes, if it is one
     uint32_t sibling        # its place in the child array, where siblings stand side by side
     uint32_t origin         # its number in pre-order; in a tile, the number of its tree
     uint8_t row             # the table's row that its children add to
@@ -30,18 +31,20 @@ cdef struct Plan:
     # One tree, indexed for matching under one rule.
     Attachment head
     uint64_t serial         # never given to another plan
+    uint32_t level_ends[LOW_LEVELS]
     uint32_t term_count
+    uint32_t highest_mark   # the greatest count, or the number of groups
     uint32_t node_count
     uint32_t group_count
     uint32_t row_count
     uint32_t highest_key
     uint32_t pieces         # how many keys it keeps in use, at most
-    Term* terms             # the keys that are only counted
+    Term* terms             # the keys that are only counted: the low levels in order, then the rest
     uint32_t* step_keys     # the visited nodes' keys, children before parents
-    uint32_t* step_nodes    # their places
-    uint32_t* levels        # by term
     uint32_t* group_keys    # a group is the visited nodes that have one key
     uint32_t* group_starts  # with one more for the end
+    uint32_t* step_nodes    # by step: the node's place
+    uint32_t* levels        # by term
     Node* nodes             # by group, in the order of the child array
     Plan* earlier           # in the list of all plans
     Plan* later

@@ -8,11 +8,12 @@ cimport cython
 from libc.stdint cimport int32_t
 from libc.stdlib cimport free, malloc
 
-from dpk._matching.census cimport Piece, begin_census, whole_count
+from dpk._matching.census cimport Piece, begin_census
 from dpk._matching.numbering cimport Numbering
 from dpk._matching.schedule cimport Seat, make_schedule
 
 cdef enum:
+    RUNS = LOW_LEVELS + 2
     KEPT_PIECES = 1 << 16     # a larger draft is not kept for the next tree
     SPARE_KEYS = 1 << 15      # unused keys that are not worth a sweep
 
@@ -80,11 +81,11 @@ cdef Plan* _allocate(uint32_t terms, uint32_t nodes, uint32_t groups) except NUL
     plan.term_count, plan.node_count, plan.group_count = terms, nodes, groups
     plan.terms = <Term*>(plan + 1)
     plan.step_keys = <uint32_t*>(plan.terms + terms)
-    plan.step_nodes = plan.step_keys + nodes
-    plan.levels = plan.step_nodes + nodes
-    plan.group_keys = plan.levels + terms
+    plan.group_keys = plan.step_keys + nodes
     plan.group_starts = plan.group_keys + groups
-    plan.nodes = <Node*>(plan.group_starts + groups + 1)
+    plan.step_nodes = plan.group_starts + groups + 1
+    plan.nodes = <Node*>(plan.step_nodes + nodes)
+    plan.levels = <uint32_t*>(plan.nodes + nodes)
     plans_made += 1
     plan.serial, plan.earlier, plan.head.discard = plans_made, newest, _discard
     plan.later = NULL
@@ -92,6 +93,10 @@ cdef Plan* _allocate(uint32_t terms, uint32_t nodes, uint32_t groups) except NUL
         newest.later = plan
     newest = plan
     return plan
+
+
+cdef inline uint32_t _run(const Piece* piece) noexcept:
+    return min(piece.level, <uint32_t>LOW_LEVELS) if piece.count else LOW_LEVELS + 1
 
 
 @cython.final
@@ -103,8 +108,17 @@ cdef class Draft:
         self.places.resize(tree.size)
         self.groups.assign(self.census.size, 0)    # by piece: how many nodes have it
         cdef uint32_t* sizes = self.groups.data()
+        cdef uint32_t starts[RUNS]    # by level, and last for the pieces not counted
+        cdef double most = 0
+        for i in range(RUNS):
+            starts[i] = 0
         for piece in range(1, self.census.size):
-            terms += whole_count(pieces + piece) != 0
+            starts[_run(pieces + piece)] += 1
+            most = max(most, pieces[piece].count)
+        if most > MOST_COUNT:
+            raise ValueError(f"a fragment may occur at most {<object>MOST_COUNT:,} times in a tree")
+        for i in range(LOW_LEVELS + 1):
+            starts[i], terms = terms, terms + starts[i]
         for i in range(<uint32_t>tree.size):
             piece = self.visited[i]
             nodes, groups = nodes + (piece != 0), groups + ((piece != 0) & (sizes[piece] == 0))
@@ -114,24 +128,25 @@ cdef class Draft:
             make_schedule(tree, &self.schedule)
         KEYS.translate(&self.census, True, NULL)
 
-        terms += -terms % COUNTED_AT_ONCE
         cdef Plan* plan = _allocate(terms, nodes, groups)
         cdef const uint32_t* keys = self.census.numbers.data()
         plan.row_count, plan.head.width = self.schedule.row_count, self.schedule.width
         plan.pieces, plan.highest_key = self.census.size, <uint32_t>KEYS.keys.size() - 1
         pieces_in_plans += plan.pieces
-        terms = nodes = groups = 0
+        plan.highest_mark = max(<uint32_t>most, groups)
+        nodes = groups = 0
         for piece in range(1, self.census.size):
             if pieces[piece].count:
-                plan.terms[terms] = Term(keys[piece], <uint32_t>pieces[piece].count)
-                plan.levels[terms] = pieces[piece].level
-                terms += 1
+                i = starts[_run(pieces + piece)]
+                starts[_run(pieces + piece)] += 1
+                plan.terms[i] = Term(keys[piece], <uint32_t>pieces[piece].count)
+                plan.levels[i] = pieces[piece].level
             if sizes[piece]:    # from here on, the place of its group's next node
                 plan.group_keys[groups], plan.group_starts[groups] = keys[piece], nodes
                 groups, nodes, sizes[piece] = groups + 1, nodes + sizes[piece], nodes
         plan.group_starts[groups] = nodes
-        for i in range(terms, plan.term_count):
-            plan.terms[i], plan.levels[i] = Term(0, 0), 0
+        for i in range(LOW_LEVELS):
+            plan.level_ends[i] = starts[i]
         if nodes:
             self._place_nodes(tree, plan)
         if self.census.pieces.size() <= KEPT_PIECES:
@@ -152,7 +167,7 @@ cdef class Draft:
                 self.groups[visited[node]] += 1
                 parent_key = keys[visited[tree.parents[node]]] if node else 0
                 plan.nodes[places[node]] = Node(
-                    parent_key, seat.position, places[tree.parents[node]] if parent_key else 0,
+                    parent_key, seat.position, places[tree.parents[node] if parent_key else node],
                     seat.sibling, node, seat.row, seat.parent_row, seat.traits,
                 )
         for i in range(tree.size):

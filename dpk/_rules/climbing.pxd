@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
-from dpk._matching.census cimport ABOVE, Census, join, tally
+from dpk._matching.census cimport ABOVE, Census, join, join_once, tally
 from dpk._support.interrupt cimport tick
 from dpk._trees.tree cimport Flat
 
@@ -12,6 +12,12 @@ cdef struct Climber:
     int32_t lowest
     int32_t top
     uint32_t piece
+
+
+cdef inline uint32_t _step(Census* census, uint32_t path, uint32_t step, bint is_counted) except 0 nogil:
+    if is_counted and census.pieces[path].count == 1:
+        return join_once(census, ABOVE, path, step)
+    return join(census, ABOVE, path, step)
 
 
 cdef inline int climb(
@@ -34,12 +40,12 @@ cdef inline int climb(
         edges, count, kept = edges + 1, kept, 0
         for i in range(count):
             at = climbers[i]
-            piece = join(census, ABOVE, at.piece, steps[at.top])
+            piece = _step(census, at.piece, steps[at.top], edges > 1)
             tally(census, piece, at.lowest, edges, 1, 1)
             climbers[kept] = Climber(at.lowest, tree.parents[at.top], piece)
             kept += tree.parents[at.top] > 0
         tick(&census.work, 10 * count)
     for i in range(kept if next_longer != NULL else 0):
         at = climbers[i]
-        next_longer[at.lowest] = join(census, ABOVE, at.piece, steps[at.top])
+        next_longer[at.lowest] = _step(census, at.piece, steps[at.top], edges > 0)
     return 0

@@ -36,7 +36,7 @@ cdef inline size_t visit(
     for i in range(at.count):
         target = at.targets[i]
         common = plus(one, times(lam, take(own + i)))    # Rules 2 and 3
-        pass_up(above, at, &target, common)
+        pass_up(own + i, above, at, &target, common)
         record(result, sums, at, &target, only_if(not at.node.traits & IS_LEAF, common), common)
     return at.count
 

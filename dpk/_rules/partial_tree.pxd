@@ -96,7 +96,7 @@ cdef inline size_t _visit(
             for length in range(lengths):
                 weights[length] = zero if length else times(boost, common)
             chains.owners[target.sibling] = chains.owner
-        pass_up(above, at, &target, ending)
+        pass_up(own + i, above, at, &target, ending)
         record(result, sums, at, &target, below if at.node.traits & IS_HIDDEN else common, ending)
     # Each visit may also have passed over all of its target's siblings.
     return min(at.count * at.width, at.row_size) * lengths + at.count
@@ -162,7 +162,7 @@ cdef inline void describe(Rule* rule) noexcept:
     cdef double factor = rule.terminal_factor
     rule.list_fragments, rule.find_keys = list_fragments, find_keys
     rule.walk_weight, rule.decay = widen(rule.mu), rule.mu
-    rule.uses_chains, rule.tile_nodes = True, 4096
+    rule.uses_chains, rule.tile_nodes, rule.pairs_for_tiles = True, 4096, 4
     # Every pair of labels is counted as if one were a word, and pairs of non-words make that up.
     set_power(&rule.level_weights, 0, ANY_NODES, times(of_labels, widen(factor)))
     set_power(&rule.level_weights, 0, NON_WORDS, times(of_labels, widen(1 - factor)))

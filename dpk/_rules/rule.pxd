@@ -27,6 +27,7 @@ cdef struct Rule:
     bint fragments_suffice # they are few enough for a dot product of them all to be the way
     uint32_t variant       # its parameters, as far as they shape a plan
     uint32_t tile_nodes    # how many targets keep its rows of the table in the cache
+    uint32_t pairs_for_tiles  # how many pairs a tree must be in to repay its place in a tile
     double decay           # of a fragment, for each level
     Wide walk_weight       # of the walked part
     Powers level_weights   # of a counted key, by its level; powers of lam unless the rule says else
@@ -118,11 +119,15 @@ cdef inline number take(number* cell) noexcept nogil:
 
 
 cdef inline void pass_up(
-    number* above, const Visit* at, const Node* target, number value
+    number* own, number* above, const Visit* at, const Node* target, number value
 ) noexcept nogil:
-    """Add to the parents' cell, if they will be visited, and so clear it, in their turn."""
+    """Add to the parents' cell, if they will be visited, and so clear it, in their turn.
+
+    If not, add 0 to the pair's own cell, which is in the cache. A branch would be mispredicted.
+    """
     cdef bint is_read = target.parent_key == at.node.parent_key
-    above[target.parent] = plus(above[target.parent], only_if(is_read, value))
+    cdef number* cell = own + ((above + target.parent - own) & -<Py_ssize_t>is_read)
+    cell[0] = plus(cell[0], only_if(is_read, value))
 
 
 cdef struct Chains:

@@ -46,7 +46,7 @@ cdef inline size_t visit(
                 growth = times(common, plus(one, earlier))
             if not at.node.traits & IS_LAST_CHILD:
                 products[parent], chains.owners[parent] = plus(earlier, growth), chains.owner
-            pass_up(above, at, &target, growth)
+            pass_up(own + i, above, at, &target, growth)
         record(result, sums, at, &target, common, growth)
     return at.count
 

@@ -8,7 +8,7 @@ from dpk._scoring.measure cimport (
 )
 from dpk._scoring.sinks cimport Sink
 from dpk._support.interrupt cimport tick
-from dpk._support.processor cimport widest
+from dpk._support.processor cimport line_start, widest
 from dpk._trees.tree cimport Tree
 
 from dpk._support.errors import CellOverflow
@@ -54,6 +54,15 @@ ctypedef bint (*ScaleRun)(double*, const double*, size_t, double, double) noexce
 cdef ScaleRun scale_run = <ScaleRun>widest(_scale_run)
 
 
+cdef double _settle_cell(
+    BlockScorer scorer, Side rows, Py_ssize_t row, Py_ssize_t column, double raw
+) except? -1 with gil:
+    cdef double value = settle(scorer.measure, rows.trees[row], scorer.columns.trees[column], raw)
+    if fabs(value) > DBL_MAX:
+        raise CellOverflow(rows.first + row, column)
+    return value
+
+
 cdef class BlockScorer:
     """Scores rows against fixed columns. A route says how a block gets its raw values."""
 
@@ -82,11 +91,7 @@ cdef class BlockScorer:
             return value
         if fabs(value) <= DBL_MAX:
             return near_one(self.measure, rows.flats[row], self.columns.flats[column], value)
-        with gil:
-            value = settle(self.measure, rows.trees[row], self.columns.trees[column], raw)
-            if fabs(value) > DBL_MAX:
-                raise CellOverflow(rows.first + row, column)
-        return value
+        return _settle_cell(self, rows, row, column, raw)
 
     cdef int finish(self, Side rows, Block block) except -1 nogil:
         """Normalise a block in place, and redo the values that doubles did not hold."""
@@ -119,9 +124,9 @@ cdef class BlockScorer:
         for end in self.block_ends:
             block.stride, first = max(block.stride, end - first), end
         # Whole vectors, and off a power of two so that a column spreads over the cache.
-        block.stride, first = (block.stride + 63) // 64 * 64 + 8, 0
+        block.stride, first = (block.stride + 255) // 256 * 256 + 8, 0
         values.resize(min(self.block_rows, height) * block.stride + 8)
-        block.values = values.data() + (-<size_t>values.data() % 64) // sizeof(double)
+        block.values = <double*>line_start(values.data())
         with nogil:
             while first < height:
                 block.rows, block.first_column = min(self.block_rows, height - first), 0

@@ -13,7 +13,6 @@ from dpk._scoring.counting cimport Counter, Rarity
 from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Query, sublinear
 from dpk._scoring.measure cimport as_factor
 from dpk._scoring.sinks cimport Block
-from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport inverse_root, power, widen
 from dpk._support.processor cimport prefer_huge_pages, prefetch
 from dpk._trees.tree cimport Flat
@@ -53,7 +52,7 @@ cdef class FeatureScorer(BlockScorer):
         self.numbering = rarity.numbering if is_first else Numbering()
         self.products = DotProducts()
         self.products.is_sublinear = rarity is not None
-        self.cut_evenly(2048)
+        self.cut_evenly(4096)
         with nogil:
             self._count(columns, not is_first)
             self.products.index(self.numbering.keys.size(), self.is_square)
@@ -86,7 +85,10 @@ cdef class FeatureScorer(BlockScorer):
     cdef int _count(self, Rows columns, bint adds) except -1 nogil:
         cdef Census* census = &columns.census
         cdef vector[Count]* entries = &self.products.entries
-        cdef size_t column, likely = 0
+        cdef Count* entry
+        cdef const Piece* pieces
+        cdef const uint32_t* numbers
+        cdef size_t column, size, likely = 0
         cdef uint32_t piece
         cdef const Flat* tree
         for tree in columns.flats:
@@ -97,11 +99,16 @@ cdef class FeatureScorer(BlockScorer):
             self.self_kernels.push_back(self._take(columns, column, adds))
             if self.is_square:
                 self.levels.resize(self.numbering.keys.size())
+            size = entries.size()
+            entries.resize(size + census.size)
+            entry, pieces, numbers = entries.data() + size, census.pieces.data(), census.numbers.data()
             for piece in range(1, census.size):
-                if census.pieces[piece].count:
-                    entries.push_back(Count(census.numbers[piece], whole_count(&census.pieces[piece])))
-                    if self.is_square:
-                        self.levels[census.numbers[piece]] = census.pieces[piece].level
+                entry[0] = Count(numbers[piece], whole_count(pieces + piece))
+                entry += pieces[piece].count != 0
+            for piece in range(1, census.size if self.is_square else 0):
+                if pieces[piece].count:
+                    self.levels[numbers[piece]] = pieces[piece].level
+            entries.resize(entry - entries.data())
             self.products.ends.push_back(entries.size())
         return 0
 
@@ -155,13 +162,10 @@ cdef class FeatureScorer(BlockScorer):
 
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil:
         cdef Py_ssize_t i, own
-        cdef double* values
+        self.products.multiply((<Rows>rows).queries.data(), block, &space.work)
         for i in range(block.rows):
-            values = block.values + i * block.stride
-            tick(&space.work, self.products.multiply(
-                &(<Rows>rows).queries[i], block.first_column, block.columns, values
-            ))
             own = rows.first + block.first_row + i
             if self.is_square and 0 <= own - block.first_column < block.columns:
-                values[own - block.first_column] = self.self_kernels[own]    # with what it alone has
+                # Only the self-kernel has the fragments that no other tree has.
+                block.values[i * block.stride + own - block.first_column] = self.self_kernels[own]
         return 0

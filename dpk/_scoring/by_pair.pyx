@@ -7,16 +7,15 @@ from dpk._scoring.blocks cimport BlockScorer, Side
 from dpk._scoring.measure cimport Measure, borrow_workspace, return_workspace
 from dpk._scoring.sinks cimport Block
 from dpk._support.interrupt cimport tick
-from dpk._support.processor cimport prefetch
+from dpk._support.processor cimport prefetch_lines
 
 cdef enum:
-    LINES_AHEAD = 16
+    LINES_AHEAD = 20
 
 
 cdef inline void _look_ahead(Side side, size_t i) noexcept nogil:
-    cdef size_t line
-    for line in range(LINES_AHEAD if i + 2 < side.attachments.size() else 0):
-        prefetch(<const char*>side.attachments[i + 2] + 64 * line)
+    if i + 2 < side.attachments.size():
+        prefetch_lines(side.attachments[i + 2], LINES_AHEAD)
 
 
 @cython.final

@@ -16,7 +16,7 @@ from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport power
 
 cdef enum:
-    BLOCK_COLUMNS = 2048
+    BLOCK_COLUMNS = 1024
     RANKS = 6             # positions among siblings that are sorted apart
 
 
@@ -58,7 +58,7 @@ cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
             for node in range(plan.group_starts[i], plan.group_starts[i + 1]):
                 groups.push_back(slot.value - 1)
                 starts[_run(plan.nodes + node, slot.value - 1) + 1] += 1
-    reset(&tile.groups, 2 * count)
+    reset(&tile.groups, 4 * count)
     for i in range(found.slots.size()):
         if found.slots[i].key:
             insert(&tile.groups, found.slots[i].key).value = found.slots[i].value
@@ -76,8 +76,7 @@ cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
         for node in range(plan.node_count):
             moved = &tile.nodes[places[node]]
             moved[0] = plan.nodes[node]
-            # A parent that is not visited gets only zeros; spread out, they do not wait in line.
-            moved.parent = places[moved.parent if moved.parent_key else node]
+            moved.parent = places[moved.parent]
             moved.origin, moved.sibling = <uint32_t>tree, moved.sibling + siblings
         done, siblings = done + plan.node_count, siblings + plan.head.size
     tile.targets.nodes, tile.targets.group_starts = tile.nodes.data(), tile.group_starts.data()
@@ -127,7 +126,7 @@ cdef class TileScorer(BlockScorer):
     cdef IdMap features                # by counted key: 1 + its number in `products`
 
     def __cinit__(self, PlanMeasure measure not None, list trees not None):
-        self.measure, self.columns, self.block_rows = measure, Side(trees), 32
+        self.measure, self.columns, self.block_rows = measure, Side(trees), 64
         self.products = DotProducts()
         self.columns.attach(measure)
         self.cut_evenly(BLOCK_COLUMNS)
@@ -145,11 +144,10 @@ cdef class TileScorer(BlockScorer):
         self.products.entries.reserve(terms)
         for tree in range(self.columns.flats.size()):
             for i in range(plans[tree].term_count):
-                if plans[tree].terms[i].count:
-                    slot = insert(&self.features, plans[tree].terms[i].key)
-                    if not slot.value:
-                        slot.value = count = count + 1
-                    self.products.entries.push_back(Count(slot.value - 1, plans[tree].terms[i].count))
+                slot = insert(&self.features, plans[tree].terms[i].key)
+                if not slot.value:
+                    slot.value = count = count + 1
+                self.products.entries.push_back(Count(slot.value - 1, plans[tree].terms[i].count))
             self.products.ends.push_back(self.products.entries.size())
             tick(&work, 20 * plans[tree].term_count)
         return self.products.index(count, False)
@@ -199,11 +197,7 @@ cdef class TileScorer(BlockScorer):
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil:
         cdef Py_ssize_t i, offset
         cdef size_t tile
-        for i in range(block.rows):
-            tick(&space.work, self.products.multiply(
-                &(<Rows>rows).queries[i], block.first_column, block.columns,
-                block.values + i * block.stride,
-            ))
+        self.products.multiply((<Rows>rows).queries.data(), block, &space.work)
         for tile in range(self.first_tiles[number], self.first_tiles[number + 1]):
             offset = self.tiles[tile].first_tree - block.first_column
             for i in range(block.rows if offset < block.columns else 0):

@@ -3,9 +3,7 @@ from libc.math cimport log
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
-cdef enum:
-    MOST_COLUMNS = 4096    # in one call
-    FACTORS = 6            # rows of the panel that are summed in one pass
+from dpk._scoring.sinks cimport Block
 
 
 cdef struct Count:
@@ -21,10 +19,9 @@ cdef struct Factor:
     double weight
 
 
-cdef struct Pass:
-    const uint16_t* rows[FACTORS]
-    uint16_t counts[FACTORS]
-    bint is_large          # its one product may pass a byte
+cdef struct Summand:
+    uint32_t row           # of the panel
+    uint16_t count
     double weight          # if not 0, move the integer sums into the values with this weight
 
 
@@ -40,7 +37,7 @@ cdef struct Dense:
 
 
 cdef cppclass Query:
-    vector[Pass] passes
+    vector[Summand] summands
     vector[Dense] dense
     vector[Scatter] scatters
 
@@ -60,14 +57,15 @@ cdef class DotProducts:
     cdef vector[Count] postings         # by feature: the columns that the panel does not have
     cdef size_t row_size                # columns in a row of the panel
     cdef vector[uint32_t] highest       # by row of the panel: its greatest count
-    cdef vector[uint16_t] panel         # two columns' counts in each element
+    cdef vector[uint16_t] panel
+    cdef uint16_t* lanes                # in it: by run of columns, then by row
     cdef vector[double] real_panel      # the panel, if counts are sublinear
 
     cdef int index(self, size_t feature_count, bint keeps_shared) except -1 nogil
     cdef int _choose_common(self, size_t least) except -1 nogil
     cdef int compile(self, vector[Factor]& factors, Query* query) except -1 nogil
-    cdef int _plan_passes(self, vector[Factor]& common, Query* query) except -1 nogil
-    cdef size_t multiply(self, Query* query, size_t first, size_t count, double* values) noexcept nogil
+    cdef int _plan_sums(self, vector[Factor]& common, Query* query) except -1 nogil
+    cdef int multiply(self, Query* queries, Block block, size_t* work) except -1 nogil
 
 
 cdef inline double sublinear(double count) noexcept nogil:

@@ -9,13 +9,15 @@ from libc.stdint cimport UINT16_MAX
 from libcpp.algorithm cimport is_sorted, stable_sort
 
 from dpk._support.interrupt cimport tick
-from dpk._support.processor cimport prefer_huge_pages, prefetch, widest
+from dpk._support.processor cimport line_start, prefer_huge_pages, prefetch, prefetch_lines, widest
 
 cdef enum:
-    MOST_LANES = 2048      # half the most columns
-    PADDING = 64           # columns, so that vector loops have no remainder
-    COMMON = 48            # a feature is common if one column in this many has it
+    LANES = 128            # whose sums stay in registers
+    RUN = 256              # columns, two in each lane
+    MOST_COLUMNS = 4096    # in a block
+    COMMON = 32            # a feature is common if one column in this many has it
     COMMON_AS_REAL = 6     # a row of doubles takes eight times as long
+    DROPPED = 0x7FFFFFFF   # in place of a row
     STAGE = 1024           # scattered terms summed apart, to bound rounding
     AHEAD = 16             # entries whose cache misses overlap
 
@@ -24,45 +26,46 @@ for _count in range(1, 256):
     SUBLINEAR[_count] = sublinear(_count)
 
 
-cdef void _sum_panel(const Query* query, size_t first, size_t count, double* values) noexcept nogil:
-    """A lane holds two columns' counts. While no sum passes a byte, one product serves both."""
-    cdef uint16_t even[MOST_LANES]
-    cdef uint16_t odd[MOST_LANES]
-    cdef uint16_t both
-    cdef Pass step
+cdef struct Run:
+    size_t first             # column
+    const uint16_t* lanes    # its part of the panel
+    size_t to_next           # the distance to the next run's
+
+
+cdef void _sum_panel(const Query* query, const Run* run, double* values) noexcept nogil:
+    """Write a run. A lane holds two columns' counts, so `both` sums even + 256 * odd."""
+    cdef uint16_t both[LANES]
+    cdef uint16_t odd[LANES]
+    cdef const Summand* summand = query.summands.data()
+    cdef const Summand* end = summand + query.summands.size()
+    cdef const uint16_t* row
+    cdef uint16_t count
+    cdef double weight
     cdef Dense dense
-    cdef size_t i, j, k, lanes = count // 2
-    for j in range(lanes):
-        even[j] = odd[j] = 0
-    for j in range(count):
+    cdef size_t i, j
+    for j in range(RUN):
         values[j] = 0
-    for i in range(query.passes.size()):
-        step = query.passes[i]
-        for k in range(FACTORS):
-            step.rows[k] += first // 2
-        if step.is_large:
-            for j in range(lanes):
-                even[j] += <uint16_t>(step.counts[0] * (step.rows[0][j] & 255))
-                odd[j] += <uint16_t>(step.counts[0] * (step.rows[0][j] >> 8))
-        else:
-            for j in range(lanes):
-                both = 0
-                for k in range(FACTORS):
-                    both += <uint16_t>(step.counts[k] * step.rows[k][j])
-                even[j] += both & 255
-                odd[j] += both >> 8
-        if step.weight:
-            for j in range(lanes):
-                values[2 * j] += step.weight * <int>even[j]
-                values[2 * j + 1] += step.weight * <int>odd[j]
-                even[j] = odd[j] = 0
+    while summand != end:
+        for j in range(LANES):
+            both[j] = odd[j] = 0
+        weight = 0
+        while weight == 0:
+            row, count, weight = run.lanes + summand.row * LANES, summand.count, summand.weight
+            prefetch_lines(row + run.to_next, RUN // 64)
+            for j in range(LANES):
+                both[j] += <uint16_t>(count * row[j])
+                odd[j] += <uint16_t>(count * <uint16_t>(row[j] >> 8))
+            summand += 1
+        for j in range(LANES):
+            values[j] += weight * <int><uint16_t>(both[j] - (odd[j] << 8))
+            values[LANES + j] += weight * <int>odd[j]
     for i in range(query.dense.size()):
         dense = query.dense[i]
-        for j in range(count):
-            values[j] += dense.weight * dense.row[first + j]
+        for j in range(RUN):
+            values[j] += dense.weight * dense.row[run.first + j]
 
 
-ctypedef void (*SumPanel)(const Query*, size_t, size_t, double*) noexcept nogil
+ctypedef void (*SumPanel)(const Query*, const Run*, double*) noexcept nogil
 cdef SumPanel sum_panel = <SumPanel>widest(_sum_panel)
 
 
@@ -75,9 +78,7 @@ cdef inline size_t _scatter(
     cdef size_t i, work = count
     for i in range(count):
         # Most lists are too short for the processor to see them coming.
-        posting = term[min(i + 4, count - 1)].next
-        prefetch(posting)
-        prefetch(posting + 8)
+        prefetch_lines(term[min(i + 4, count - 1)].next, 4)
         posting, last, weight = term[i].next, term[i].stop, term[i].weight
         while posting != last and posting.place < stop:
             if not is_sublinear:
@@ -102,25 +103,25 @@ cdef class DotProducts:
 
     cdef int _choose_common(self, size_t least) except -1 nogil:
         """Give the common features their rows, and the others room for their postings."""
-        cdef size_t i, work = 0, columns = self.ends.size()
-        cdef size_t enough = max(<size_t>8, columns // (COMMON_AS_REAL if self.is_sublinear else COMMON))
-        cdef size_t size = self.entries.size(), start = 0
-        cdef Feature* feature
+        cdef size_t i, work = 0, size = self.entries.size(), start = 0
+        cdef size_t enough = self.ends.size() // (COMMON_AS_REAL if self.is_sublinear else COMMON)
+        cdef const Count* entries = self.entries.data()
+        cdef Feature* features = self.features.data()
         for i in range(size):
-            prefetch(&self.features[self.entries[min(i + AHEAD, size - 1)].place])
-            feature = &self.features[self.entries[i].place]
-            feature.size += 1
-            feature.start += self.entries[i].count > 255    # for now, those too large for the panel
-            tick(&work, 4)
+            prefetch(features + entries[min(i + AHEAD, size - 1)].place)
+            features[entries[i].place].size += 1
+            features[entries[i].place].start += entries[i].count > 255    # too large for the panel
+            if i % 65536 == 0:
+                tick(&work, 1 << 18)
         self.highest.assign(1, 1)
         for i in range(self.features.size()):
-            feature = &self.features[i]
-            size = feature.size if feature.size >= least else 0
-            if size >= enough:
-                feature.row, size = <uint32_t>self.highest.size(), feature.start
+            size = features[i].size
+            if size < least:
+                size, features[i].row = 0, DROPPED
+            elif size >= max(enough, 8U):
+                size, features[i].row = features[i].start, <uint32_t>self.highest.size()
                 self.highest.push_back(1)
-            # Until `index` fills the postings, the size only says whether it is left out.
-            feature.start, feature.size, start = start, size == 0 and not feature.row, start + size
+            features[i].start, features[i].size, start = start, 0, start + size
         self.postings.reserve(start)
         prefer_huge_pages(self.postings.data(), start * sizeof(Count))
         self.postings.resize(start)
@@ -128,41 +129,43 @@ cdef class DotProducts:
 
     cdef int index(self, size_t feature_count, bint keeps_shared) except -1 nogil:
         """With `keeps_shared`, drop the features of one column only, and keep the other entries."""
-        cdef size_t column, i, start = 0, kept = 0, work = 0, size = self.entries.size()
-        cdef Feature* feature
-        cdef Count entry
         self.features.reserve(feature_count)
         prefer_huge_pages(self.features.data(), feature_count * sizeof(Feature))
         self.features.resize(feature_count)
-        self._choose_common(1 + keeps_shared)
-        self.row_size = (self.ends.size() // PADDING + 1) * PADDING
+        self._choose_common(2 if keeps_shared else 0)
+        cdef size_t row_size = (self.ends.size() + RUN - 1) // RUN * RUN
+        self.row_size = row_size
         if self.is_sublinear:
-            self.real_panel.resize(self.highest.size() * self.row_size)
+            self.real_panel.resize(self.highest.size() * row_size)
         else:
-            self.panel.reserve(self.highest.size() * self.row_size // 2)
-            prefer_huge_pages(self.panel.data(), self.highest.size() * self.row_size)
-            self.panel.resize(self.highest.size() * self.row_size // 2)
-        cdef vector[char] is_dropped
-        is_dropped.resize(feature_count)
-        for i in range(feature_count):
-            is_dropped[i], self.features[i].size = self.features[i].size, 0
+            self.panel.reserve(self.highest.size() * row_size // 2 + 32)
+            prefer_huge_pages(self.panel.data(), self.highest.size() * row_size)
+            self.panel.resize(self.highest.size() * row_size // 2 + 32)
+            self.lanes = <uint16_t*>line_start(self.panel.data())
+        cdef size_t column, lane, i, start = 0, kept = 0, work = 0, size = self.entries.size()
+        cdef Count* entries = self.entries.data()
+        cdef Count* postings = self.postings.data()
+        cdef Feature* features = self.features.data()
+        cdef Feature* feature
+        cdef Count entry
         for column in range(self.ends.size()):
+            lane = column // RUN * self.highest.size() * LANES + column % LANES
             for i in range(start, self.ends[column]):
-                prefetch(&self.features[self.entries[min(i + 2 * AHEAD, size - 1)].place])
-                feature = &self.features[self.entries[min(i + AHEAD, size - 1)].place]
-                prefetch(self.postings.data() + feature.start + feature.size)
-                entry = self.entries[i]
-                if is_dropped[entry.place]:
+                prefetch(features + entries[min(i + 2 * AHEAD, size - 1)].place)
+                feature = features + entries[min(i + AHEAD, size - 1)].place
+                prefetch(postings + feature.start + feature.size)
+                entry = entries[kept] = entries[i]
+                feature = features + entry.place
+                kept += feature.row != DROPPED
+                if feature.row == DROPPED:
                     continue
-                feature, self.entries[kept] = &self.features[entry.place], entry
-                kept += 1
                 if not feature.row or entry.count > 255:
-                    self.postings[feature.start + feature.size] = Count(<uint32_t>column, entry.count)
+                    postings[feature.start + feature.size] = Count(<uint32_t>column, entry.count)
                     feature.size += 1
                 elif self.is_sublinear:
-                    self.real_panel[feature.row * self.row_size + column] = SUBLINEAR[entry.count]
+                    self.real_panel[feature.row * row_size + column] = SUBLINEAR[entry.count]
                 else:
-                    self.panel[(feature.row * self.row_size + column) // 2] |= entry.count << 8 * (column & 1)
+                    self.lanes[feature.row * LANES + lane] |= entry.count << 8 * (column // LANES % 2)
                     self.highest[feature.row] = max(self.highest[feature.row], entry.count)
             tick(&work, 10 * (self.ends[column] - start))
             start, self.ends[column] = self.ends[column], kept
@@ -196,57 +199,59 @@ cdef class DotProducts:
         factors.resize(common)
         if not is_sorted(factors.begin(), factors.end(), _has_lower_level):
             stable_sort(factors.begin(), factors.end(), _has_lower_level)
-        return self._plan_passes(factors, query)
+        return self._plan_sums(factors, query)
 
-    cdef int _plan_passes(self, vector[Factor]& common, Query* query) except -1 nogil:
-        cdef Pass blank
+    cdef int _plan_sums(self, vector[Factor]& common, Query* query) except -1 nogil:
         cdef Factor factor
         cdef double held_weight = 0
-        cdef uint32_t part, most, highest, room = 0, byte_room = 0
-        cdef size_t i, used = 0
-        for i in range(FACTORS):
-            blank.rows[i], blank.counts[i] = self.panel.data(), 0
-        blank.weight = 0
-        query.passes.clear()
+        cdef uint32_t part, highest, room = 0
+        query.summands.clear()
         for factor in common:
             highest = self.highest[factor.feature]
             while factor.count:
                 part = factor.count if factor.count < 256 else min(factor.count, UINT16_MAX // highest)
-                most = part * highest
                 # The integer sums hold one weight at a time, and must not be able to overflow.
-                if factor.weight != held_weight or most > room:
+                if factor.weight != held_weight or part * highest > room:
                     if held_weight:
-                        query.passes.back().weight = held_weight
-                    held_weight, room, byte_room = factor.weight, UINT16_MAX, 0
-                if used == FACTORS or most > byte_room:
-                    blank.is_large = most > 255
-                    query.passes.push_back(blank)
-                    used, byte_room = 0, max(most, 255U)
-                query.passes.back().rows[used] = &self.panel[factor.feature * self.row_size // 2]
-                query.passes.back().counts[used] = <uint16_t>part
-                factor.count -= part
-                room, byte_room, used = room - most, byte_room - most, used + 1
+                        query.summands.back().weight = held_weight
+                    held_weight, room = factor.weight, UINT16_MAX
+                query.summands.push_back(
+                    Summand(factor.feature, <uint16_t>part, 0)
+                )
+                factor.count, room = factor.count - part, room - part * highest
         if held_weight:
-            query.passes.back().weight = held_weight
+            query.summands.back().weight = held_weight
         return 0
 
-    cdef size_t multiply(self, Query* query, size_t first, size_t count, double* values) noexcept nogil:
-        """Write the products with the next columns, and up to PADDING more. Return the work done.
+    cdef int multiply(self, Query* queries, Block block, size_t* work) except -1 nogil:
+        """Write a block, with a query for each row. Its rows have room for whole runs.
 
-        The calls for one query go from left to right, and `first` is a multiple of PADDING.
+        The blocks of the same queries come from left to right, and start at multiples of RUN.
         """
         cdef double stage[MOST_COLUMNS]
-        cdef Scatter* terms = query.scatters.data()
-        cdef size_t j, left = query.scatters.size()
-        cdef size_t work = count * (query.passes.size() + query.dense.size() + 8) // 8
-        sum_panel(query, first, (count + PADDING - 1) // PADDING * PADDING, values)
-        while left > STAGE:
-            for j in range(count):
-                stage[j] = 0
-            work += _scatter(terms, STAGE, first, first + count, stage, self.is_sublinear)
-            for j in range(count):
-                values[j] += stage[j]
-            terms, left = terms + <size_t>STAGE, left - STAGE
-        if self.is_sublinear:
-            return work + _scatter(terms, left, first, first + count, values, True)
-        return work + _scatter(terms, left, first, first + count, values, False)
+        cdef size_t i, j, left, start = 0, first = block.first_column, count = block.columns
+        cdef double* values
+        cdef Scatter* terms
+        cdef Run run
+        while start < count:    # a run at a time, so that the rows find its panel in the cache
+            run.first, run.to_next = first + start, self.highest.size() * LANES
+            run.lanes = self.lanes + run.first // RUN * run.to_next if self.lanes != NULL else NULL
+            for i in range(<size_t>block.rows):
+                sum_panel(queries + i, &run, block.values + i * block.stride + start)
+                tick(work, 4 * queries[i].summands.size() + 32 * queries[i].dense.size() + 32)
+            start += RUN
+        for i in range(<size_t>block.rows):
+            values = block.values + i * block.stride
+            terms, left = queries[i].scatters.data(), queries[i].scatters.size()
+            while left > STAGE:
+                for j in range(count):
+                    stage[j] = 0
+                tick(work, _scatter(terms, STAGE, first, first + count, stage, self.is_sublinear))
+                for j in range(count):
+                    values[j] += stage[j]
+                terms, left = terms + <size_t>STAGE, left - STAGE
+            if self.is_sublinear:
+                tick(work, _scatter(terms, left, first, first + count, values, True))
+            else:
+                tick(work, _scatter(terms, left, first, first + count, values, False))
+        return 0

@@ -19,5 +19,6 @@ class Measure:
 class PlanMeasure(Measure):
     walks: bool
     fragments_suffice: bool
+    pairs_for_tiles: int
     fits_doubles: bool
     def __init__(self, name: str, normalize: bool, **parameters: Any) -> None: ...

@@ -8,7 +8,7 @@ from libc.stdint cimport UINT32_MAX
 from dpk._core cimport describe_rule, pair_value, wide_pair_value
 from dpk._matching.plans cimport Draft, Plan, begin_plan
 from dpk._support.numbers cimport forgiving, inverse_root, narrow, snap_to_one, times, widen
-from dpk._support.processor cimport prefetch
+from dpk._support.processor cimport prefetch_lines
 from dpk._trees.tree cimport are_equal
 
 from dpk._support.errors import overflow_error
@@ -20,7 +20,7 @@ cdef enum:
     KEPT_DOUBLES = 1 << 22
     KEPT_WORKSPACES = 8
     KEPT_DESCRIPTIONS = 4096
-    LINES_AHEAD = 16
+    LINES_AHEAD = 20
 
 cdef Workspace idle_workspace = None
 cdef list spare_workspaces = []
@@ -120,6 +120,10 @@ cdef class PlanMeasure(Measure):
         return self.rule.fragments_suffice
 
     @property
+    def pairs_for_tiles(self):
+        return self.rule.pairs_for_tiles
+
+    @property
     def fits_doubles(self):
         return not self.rule.needs_wide
 
@@ -140,7 +144,7 @@ cdef class PlanMeasure(Measure):
     cdef double value(self, Attachment* a, Attachment* b, Workspace space) except? -1 nogil:
         if self.rule.needs_wide:
             return NAN
-        return pair_value(&self.rule, self.identity, <Plan*>a, <Plan*>b, space)
+        return pair_value(&self.rule, <Plan*>a, <Plan*>b, space)
 
     cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil:
         cdef Cells none = Cells(NULL, 0, NULL, NULL, widen(1))
@@ -267,9 +271,7 @@ cdef double similarity(Measure measure, Tree a, Tree b) except? -1:
     cdef Attachment* first = prepared(measure, a)
     cdef Attachment* second = prepared(measure, b)
     cdef double scale = 1
-    cdef size_t line
-    for line in range(LINES_AHEAD):    # all at once, rather than miss the cache line by line
-        prefetch(<const char*>second + 64 * line)
+    prefetch_lines(second, LINES_AHEAD)
     if measure.normalize:
         scale = _scale(measure, first) * _scale(measure, second)
     cdef double raw = _raw(measure, first, second), value = raw * scale

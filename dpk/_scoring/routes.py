@@ -1,5 +1,7 @@
 """Which route a matrix of trees takes. Every route gives the same values."""
 
+import math
+
 from dpk._scoring.blocks import BlockScorer
 from dpk._scoring.by_features import FeatureScorer
 from dpk._scoring.by_pair import PairScorer
@@ -11,6 +13,10 @@ from dpk._scoring.sinks import Sink
 from dpk._trees.tree import Tree, totals
 
 _SAMPLE = 256
+# Where the routes' times cross, as bench/test_routes.py measures them.
+_PAIRS_FOR_FEATURES = 200
+_NODE_PAIRS_FOR_FEATURES = 50_000
+_LARGE_TREE = 1000  # nodes; a tile would hold too few such trees
 # Paths grow with size times depth, so past this mean depth listing them costs too much.
 _MOST_PATHS_A_NODE = 40
 
@@ -46,16 +52,20 @@ def choose_route(measure: PlanMeasure, columns: list[Tree], rows: list[Tree] | N
     if not measure.fits_doubles:
         return "pair"
     # An index has a cost for each tree, which is repaid by each pair that the tree is in.
-    n_columns, n_rows = len(columns), len(columns if rows is None else rows)
-    pairs_a_tree = n_columns * n_rows / max(n_columns + n_rows, 1)
-    if rows is None:
-        pairs_a_tree = 1000
-    if measure.fragments_suffice:
-        if pairs_a_tree > 40 and _can_list_fragments(measure, columns):
-            return "features"
-        if not measure.walks:
-            return "pair"
-    return "tile" if pairs_a_tree > 10 and mean_size(columns) < 600 else "pair"
+    n_columns, size = len(columns), mean_size(columns)
+    pairs_a_tree = (
+        math.inf if rows is None else n_columns * len(rows) / (n_columns + len(rows) or 1)
+    )
+    # A walk grows with the square of the trees' size, and counting only with the size.
+    enough = _NODE_PAIRS_FOR_FEATURES / max(size, 1) if measure.walks else _PAIRS_FOR_FEATURES
+    if (
+        measure.fragments_suffice
+        and pairs_a_tree > enough
+        and _can_list_fragments(measure, columns)
+    ):
+        return "features"
+    is_tiled = measure.walks and pairs_a_tree > measure.pairs_for_tiles and size < _LARGE_TREE
+    return "tile" if is_tiled else "pair"
 
 
 def make_scorer(

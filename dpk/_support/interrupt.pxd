@@ -3,6 +3,8 @@ cdef extern from "<chrono>":
         std::chrono::steady_clock::now().time_since_epoch()).count""" () noexcept nogil
 
 cdef int checkpoint() except -1 nogil
+# A function that takes the GIL to raise takes it at every return too; calling this one does not.
+cdef int refuse_memory(const char* message) except -1 with gil
 
 cdef enum:
     # Some tens of milliseconds, so that waiting for the GIL at a checkpoint costs little.

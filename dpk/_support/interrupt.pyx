@@ -19,3 +19,7 @@ cdef int checkpoint() except -1 nogil:
         if event is not None and event.is_set():
             raise InterruptedError("the job was stopped")
     return 0
+
+
+cdef int refuse_memory(const char* message) except -1 with gil:
+    raise MemoryError(message.decode())

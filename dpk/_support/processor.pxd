@@ -36,3 +36,15 @@ cdef extern from *:
     void* widest "dpk_widest" (...) noexcept nogil
     # Ask for a large array, not yet touched, to be given large pages, which fault 512 times less.
     void prefer_huge_pages "dpk_huge_pages" (const void* start, size_t size) noexcept nogil
+
+
+cdef inline void* line_start(void* address) noexcept nogil:
+    """Return the first start of a cache line, at most 63 bytes on."""
+    return <char*>address + -<size_t>address % 64
+
+
+cdef inline void prefetch_lines(const void* start, size_t lines) noexcept nogil:
+    """Ask for memory all at once, rather than miss the cache line by line."""
+    cdef size_t line
+    for line in range(lines):
+        prefetch(<const char*>start + 64 * line)

@@ -18,6 +18,7 @@ from reference import built
 from strategies import plain_trees, trees
 from support import (
     ELK,
+    KERNEL_CLASSES,
     OWL,
     ROOT,
     assert_close,
@@ -309,3 +310,61 @@ def test_parameters_change_in_place():
 def test_pickle(kernel):
     copy = pickle.loads(pickle.dumps(kernel))
     assert (repr(copy), copy(OWL, ELK)) == (repr(kernel), kernel(OWL, ELK))
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [dpk.PartialTreeKernel(terminal_factor=x, normalize=True) for x in (1, 0.2, 500)]
+    + [dpk.SubsetTreeKernel(count_leaves=True, normalize=True)],
+    ids=repr,
+)
+def test_the_placeholder_is_no_fragment_by_itself(kernel):
+    X = [dpk.parse(x).without_words() for x in ("(NP (DT a) (NN b))", "(VP (VB c) (RB d))")]
+    assert kernel(*X) == kernel.gram(X * 20)[0, 1] == kernel.table(*X).sum() == 0
+    assert not {"<w>", '"<w>"'} & set(kernel.fragments(X[0]))
+    assert "(DT <w>)" in kernel.fragments(X[0])
+
+
+@pytest.mark.parametrize("factor", [5, 99, 101, 1e30])
+@given(plain_trees(), plain_trees())
+def test_large_terminal_factors(factor, a, b):
+    kernel = dpk.PartialTreeKernel(terminal_factor=factor)
+    assert_close(kernel(built(a), built(b)), reference.value(kernel, a, b))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_dpk_on_trees_with_too_many_matches_to_visit(seed):
+    rng = random.Random(seed)
+
+    def crowded():
+        parents = [-1] + [rng.randint(max(0, node - 3**seed), node) for node in range(4000)]
+        return dpk.Tree.from_parents(rng.choices("AAAAAAAB", k=len(parents)), parents)
+
+    a, b, kernel = crowded(), crowded(), dpk.DescendingPathKernel(lam=0.7)
+    assert_close(kernel(a, b), dpk.explain(a, b, kernel).node_contributions[0].sum(), 1e-11)
+
+
+def test_a_cached_norm_knows_its_kernel():
+    a, b = dpk.parse(OWL), dpk.parse(ELK)
+    for cls in [*KERNEL_CLASSES, *KERNEL_CLASSES]:
+        kernel = cls(normalize=True)
+        assert kernel(a, b) == kernel(dpk.parse(OWL), dpk.parse(ELK))
+
+
+def test_marks_do_not_outlive_their_tree():
+    elk = dpk.parse(ELK)
+    values = [dpk.kernel(dpk.parse(text), elk) for text in [OWL, ELK, "(NP (DT b) (NN c))"] * 50]
+    assert values == [7, 9, 5] * 50
+
+
+def test_every_way_to_call():
+    class Doubled(dpk.DescendingPathKernel):
+        def __call__(self, x, y):
+            return 2 * super().__call__(x, y)
+
+    assert (DPK(x=OWL, y=ELK), DPK(OWL, y=ELK), Doubled()(OWL, ELK)) == (7, 7, 14)
+    assert dpk.gram([OWL], [ELK], kernel=SST) == 3
+    with pytest.raises(TypeError):
+        DPK(OWL)
+    with pytest.raises(TypeError, match="to the kernel itself"):
+        dpk.gram([OWL], kernel=SST, normalize=True)

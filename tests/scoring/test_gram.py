@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dpk
-from dpk._scoring.routes import make_scorer
+from dpk._scoring.routes import choose_route, make_scorer
 from dpk._scoring.sinks import MatrixSink
 from dpk._scoring.strips import thread_count
 from strategies import trees
@@ -196,3 +196,22 @@ def test_an_index_gives_out_only_copies_of_its_kernel():
     index = dpk.Index([OWL])
     index.kernel.set_params(normalize=False)
     assert index.kernel.normalize
+
+
+@every_class
+def test_the_route_follows_the_shape_of_the_job(kernel_class):
+    measure, X, files = kernel_class()._measure, MIXED * 20, [large(4000, 5)] * 100
+    indexed = "features" if measure.fragments_suffice else "tile"
+    assert choose_route(measure, X, X) == choose_route(measure, X[:9], None) == indexed
+    assert choose_route(measure, X[:100], X[:100]) == ("tile" if measure.walks else "pair")
+    assert choose_route(measure, X, X[:1]) == choose_route(measure, X[:4], X[:4]) == "pair"
+    assert choose_route(measure, files, files) != "tile"
+
+
+@every_kernel
+def test_equal_trees_score_exactly_one_however_wide(kernel):
+    X = [wide(2000 if not kernel.get_params().get("max_subsequence") else 300), *sentences(4)]
+    X.append(dpk.parse(str(X[0])))
+    kernel = kernel._snapshot().set_params(normalize=True)
+    assert kernel.gram(X)[0, 5] == kernel(X[0], X[5]) == 1
+    assert dpk.Index(X, kernel).pairs(1.0).second.tolist() == [5]
