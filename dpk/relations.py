@@ -10,11 +10,11 @@ from typing import Any
 
 from dpk._input.coerce import as_tree
 from dpk._stored import publish
-from dpk._trees.tree import Tree
+from dpk._trees.tree import Tree, notes_of
 from dpk._uses.offsets import leaf_offsets
-from dpk._uses.spans import Editable, Marked, Span, find_words
+from dpk._uses.spans import Editable, Marked, Span, check_labels, find_words
 
-__all__ = ["bag_trees", "leaf_offsets", "path_enclosed_tree", "path_tree"]
+__all__ = ["bag_trees", "dependency_path", "leaf_offsets", "path_enclosed_tree", "path_tree"]
 
 _LABELS = ("ARG1", "ARG2")
 
@@ -82,6 +82,39 @@ def bag_trees(
         return edited.extract(root, range(len(edited.labels)))
 
     return bag("BOW", False), bag("BOP", True)
+
+
+def dependency_path(tree: Any, span1: Span, span2: Span, labels: Sequence[str] = _LABELS) -> Tree:
+    """Return the shortest path between the spans' heads in a dependency tree of the grct view.
+
+    Each word on the path keeps its relation and its tag. A span's head is its word nearest the
+    root, and the marker stands above that word's tag.
+
+    Examples
+    --------
+    >>> import io
+    >>> from dpk.relations import dependency_path
+    >>> rows = ["1 We _ PRON _ _ 2 nsubj _ _", "2 met _ VERB _ _ 0 root _ _"]
+    >>> rows += ["3 in _ ADP _ _ 4 case _ _", "4 May _ PROPN _ _ 2 obl _ _"]
+    >>> (tree,) = dpk.read(io.StringIO("\\n".join(rows).replace(" ", "\\t")))
+    >>> print(dependency_path(tree, (1, 2), (2, 4), labels=("EVENT", "TIME")))
+    (root (EVENT (VERB met)) (obl (TIME (PROPN May))))
+    """
+    check_labels(labels)
+    edited = Editable(as_tree(tree))
+    words, spans = find_words(edited.source, span1, span2)
+    if notes_of(edited.source).view is None:
+        raise ValueError(
+            "expected a dependency tree, from spaCy, from_dependencies or a CoNLL file"
+        )
+    parents, depths = list(edited.parents), [0] * len(edited.parents)
+    for node in range(1, len(parents)):
+        depths[node] = depths[parents[node]] + 1
+    tags = [parents[min(words[start:end], key=depths.__getitem__)] for start, end in spans]
+    root, kept = edited.chains(parents[tags[0]], parents[tags[1]])
+    kept |= {x for word in words if parents[parents[word]] in kept for x in (word, parents[word])}
+    kept |= {edited.wrap([tag], label) for tag, label in zip(tags, labels, strict=True)}
+    return edited.extract(root, kept)
 
 
 publish(__name__, __all__)

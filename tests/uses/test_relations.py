@@ -1,10 +1,12 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dpk
-from dpk.relations import bag_trees, leaf_offsets, path_enclosed_tree, path_tree
-from support import chain, sentences
+from dpk.relations import bag_trees, dependency_path, leaf_offsets, path_enclosed_tree, path_tree
+from support import chain, conllu, sentences
 
 SCAN = (
     "(S (NP (PRP She)) (VP (VBD had) (NP (DT a) (NN scan)) (PP (IN on) (NP (NNP March) (CD 3)))))"
@@ -70,3 +72,15 @@ def test_leaf_offsets():
     assert [text[a:b] for a, b in leaf_offsets(tree, text, start=6)] == ["", *pieces.values()]
     with pytest.raises(ValueError, match="leaf 1, 'c', is not next"):
         leaf_offsets("(S a c)", "a b c")
+
+
+def test_dependency_path():
+    text = conllu("A hearing is scheduled on Kosovo today", [2, 4, 4, 0, 2, 5, 4])
+    (tree,) = dpk.read(io.StringIO(text))
+    assert str(dependency_path(tree, (4, 6), (6, 7))) == (
+        "(of-scheduled (of-hearing (X hearing) (of-on (ARG1 (X on)))) (X scheduled) "
+        "(of-today (ARG2 (X today))))"
+    )
+    assert str(dependency_path(tree, (0, 2), (1, 2))) == "(of-hearing (ARG1 (ARG2 (X hearing))))"
+    with pytest.raises(ValueError, match="expected a dependency tree"):
+        dependency_path(SCAN, (0, 1), (1, 2))
