@@ -30,7 +30,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
         "dpk.PartialTreeKernel()(huge, huge)",
         "dpk.PartialTreeKernel(max_subsequence=1500)(*[wide(3000)] * 2)",
         "dpk.PartialTreeKernel().gram([huge] * 8, n_threads=2)",
-        "dpk.DescendingPathKernel().paired([huge] * 999, [huge] * 999, n_threads=1)",
+        "dpk.PartialTreeKernel().paired([huge] * 8, [huge] * 8, n_threads=1)",
         "dpk.Index(many * 3000).search(n_threads=1)",
     ],
 )

@@ -1,5 +1,6 @@
 """The command ``dpk``."""
 
+import argparse
 import io
 import os
 import re
@@ -8,16 +9,48 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
-from dpk._cli.arguments import build_parser
+from dpk import __version__
+from dpk._cli import compare, gram, predict, search, train
 from dpk._support.output import printable
+
+# Each has a docstring, EXAMPLES, add_options and run.
+_COMMANDS = compare, gram, search, train, predict
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, examples: list[str], **options: Any) -> None:
+        epilog = "examples:\n" + "".join(f"  {example}\n" for example in examples)
+        super().__init__(
+            epilog=epilog, formatter_class=argparse.RawDescriptionHelpFormatter, **options
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    examples = [command.EXAMPLES[0] for command in _COMMANDS]
+    parser = _Parser(examples, prog="dpk", description="Measure how similar parse trees are.")
+    parser.add_argument("--version", action="version", version=f"dpk {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        name, summary = command.__name__.rpartition(".")[2], command.__doc__
+        own = subparsers.add_parser(
+            name, examples=command.EXAMPLES, help=summary, description=summary
+        )
+        own.set_defaults(run=command.run)
+        command.add_options(own)
+    return parser
 
 
 def _report(kind: str, message: object) -> None:
     # The library's advice names keyword arguments; here they are options.
     text = str(message).replace("normalize=True", "--normalize").replace("words=None", "--no-words")
-    text = re.sub(r"\b(encoding|label|tags|view|words)=(?:'([\w-]+)')?", r"--\1 \2", text).rstrip()
+    text = re.sub(
+        r"\b(encoding|label|solver|tags|view|words)=(?:'([\w-]+)')?", r"--\1 \2", text
+    ).rstrip()
     with suppress(OSError):
         print(f"dpk: {kind}: {printable(text)}", file=sys.stderr)
 
@@ -31,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:  # closed; print() would send stderr's text to stdout
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-    arguments = build_parser().parse_args(argv)
+    arguments = _build_parser().parse_args(argv)
     if argv is None:
         # Leave by the usual way, so that a half-written file is removed.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
@@ -52,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _report("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1
-    except (ImportError, MemoryError, OverflowError, ValueError) as error:
+    except (ImportError, MemoryError, OverflowError, TypeError, ValueError) as error:
         _report("error", str(error) or "out of memory")
         return 1
     return 0

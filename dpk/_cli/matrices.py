@@ -100,7 +100,7 @@ def libsvm_targets(labels: Labels, training_labels: Labels) -> list[str]:
     numbers = dict(zip(known, range(1, len(known) + 1) if are_names else values, strict=True))
     named = known * are_names
     for label in sorted(set(map(str, labels)).difference(known)):
-        (value,) = as_numbers([label])
+        (value,) = as_numbers([label], refuses=False)
         if are_names or isinstance(value, str):
             value = int(max(numbers.values(), default=0)) + 1
             named.append(label)

@@ -110,8 +110,8 @@ def read_conllu(
         return [tree for tree, _, _ in pick_trees(opened, "conllu", options)]
 
 
-def as_numbers(labels: list[str]) -> list[Any]:
-    """Return the labels as numbers if all are."""
+def as_numbers(labels: list[str], *, refuses: bool = True) -> list[Any]:
+    """Return the labels as numbers if all are. One that may be either is refused, or stays text."""
     distinct = set(labels)
     if all(map(_INTEGER.fullmatch, distinct)):
         return [int(label) for label in labels]
@@ -119,6 +119,8 @@ def as_numbers(labels: list[str]) -> list[Any]:
         return [float(label) for label in labels]
     if all(map(_DECIMAL_COMMA.fullmatch, distinct)):
         if all(_THOUSANDS.fullmatch(label) for label in distinct if "," in label):
+            if not refuses:
+                return labels
             example = next(label for label in labels if "," in label)
             raise ValueError(
                 f"the comma in the label {example!r} may mark decimals or thousands; "

@@ -85,7 +85,8 @@ def make_matrix(shape: tuple[int, int], dtype: DTypeLike, out: Matrix | None) ->
             shape[0] * shape[1] * kind.itemsize,
             f"a {shape[0]:,} x {shape[1]:,} matrix of {kind}",
             "pass out=np.lib.format.open_memmap(...) to write it to disk, "
-            "or use dpk.Index to search without it",
+            "learn without it through dpk.sklearn's TreeClassifier(solver='features'), "
+            "FragmentVectorizer or Nystroem, or use dpk.Index to search without it",
         )
         return np.empty(shape, kind)
     if out.shape != shape:

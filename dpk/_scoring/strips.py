@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
@@ -33,7 +34,21 @@ class Strip(NamedTuple):
         return (self.stop - self.start) * self.width
 
 
+_default_threads: ContextVar[int | None] = ContextVar("default_threads", default=None)
+
+
+@contextmanager
+def limiting_threads(n_threads: int | None) -> Iterator[None]:
+    """Set the number of threads for calls that have no parameter for it."""
+    token = _default_threads.set(n_threads)
+    try:
+        yield
+    finally:
+        _default_threads.reset(token)
+
+
 def thread_count(n_threads: int | None) -> int:
+    n_threads = _default_threads.get() if n_threads is None else n_threads
     if n_threads is not None:
         return check_count("n_threads", n_threads)
     cores = usable_cores()

@@ -5,9 +5,17 @@ from dpk._support.errors import import_extra
 
 import_extra("sklearn", "sklearn")
 
-from dpk.sklearn._transformers import KernelTransformer  # noqa: E402
+from dpk.sklearn._classifier import Prediction, TreeClassifier  # noqa: E402
+from dpk.sklearn._transformers import KernelTransformer, Nystroem  # noqa: E402
 from dpk.sklearn._vectorizers import FragmentVectorizer, PathVectorizer  # noqa: E402
 
-__all__ = ["FragmentVectorizer", "KernelTransformer", "PathVectorizer"]
+__all__ = [
+    "FragmentVectorizer",
+    "KernelTransformer",
+    "Nystroem",
+    "PathVectorizer",
+    "Prediction",
+    "TreeClassifier",
+]
 
 publish(__name__, __all__)

@@ -8,26 +8,11 @@ import numpy as np
 import pytest
 
 import dpk
-from dpk._cli import main, matrices
+from dpk._cli import matrices
 from support import ELK, OWL, sentences, wide
 
 COMMAND = [sys.executable, "-P", "-m", "dpk"]
 CONLLU = "1\t{}\t_\tNOUN\t_\t_\t2\tnsubj\t_\t_\n2\t{}\t_\tVERB\t_\t_\t0\troot\t_\t_\n"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "a.mrg").write_text(f"{OWL}\n{ELK}\n")
-    (tmp_path / "train.tsv").write_text(f"=1+1\t{OWL}\nb,c\t{ELK}\n")
-    (tmp_path / "test.tsv").write_text(f"b,c\t{ELK}\n")
-
-    def run(*arguments, status=0):
-        assert main(arguments) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return run
 
 
 def test_compare(run):

@@ -18,7 +18,13 @@ from sklearn.utils import estimator_checks
 
 import dpk
 import reference
-from dpk.sklearn import KernelTransformer, PathVectorizer
+from dpk.sklearn import (
+    FragmentVectorizer,
+    KernelTransformer,
+    Nystroem,
+    PathVectorizer,
+    TreeClassifier,
+)
 from strategies import trees
 from support import ELK, KERNEL_CLASSES, OWL, assert_close, chain, run_python, sentences
 
@@ -118,7 +124,17 @@ def test_too_many_paths():
         PathVectorizer().fit([chain(10000, f"{name}-{{}}") for name in range(200)])
 
 
-@pytest.mark.parametrize("transformer", [PathVectorizer(), KernelTransformer(DPK)], ids=repr)
+@pytest.mark.parametrize(
+    "transformer",
+    [
+        PathVectorizer(),
+        FragmentVectorizer(DPK),
+        KernelTransformer(DPK),
+        Nystroem(DPK),
+        TreeClassifier(),
+    ],
+    ids=repr,
+)
 def test_estimator_checks(transformer):
     """The other checks feed numeric arrays."""
     for check in (
@@ -134,6 +150,8 @@ def test_estimator_checks(transformer):
         "check_mixin_order",
     ):
         getattr(estimator_checks, check)(type(transformer).__name__, transformer)
+    if not hasattr(transformer, "transform"):
+        return
     with pytest.raises(NotFittedError):
         transformer.transform([OWL])
     fitted = clone(transformer).fit(X)
@@ -159,3 +177,31 @@ def test_models_survive_a_new_process(tmp_path):
         print([model.decision_function(X).tolist() for model in models])
     """
     assert run_python(code, path) == str(expected)
+
+
+def test_the_classifier_passes_the_checks_that_need_numbers():
+    """On flat features it takes numeric arrays, so scikit-learn's own data can go through it."""
+    for check in (
+        "check_classifiers_classes",
+        "check_classifiers_one_label",
+        "check_classifiers_regression_target",
+        "check_dict_unchanged",
+        "check_dont_overwrite_parameters",
+        "check_estimators_fit_returns_self",
+        "check_estimators_overwrite_params",
+        "check_estimators_pickle",
+        "check_estimators_unfitted",
+        "check_fit_idempotent",
+        "check_methods_sample_order_invariance",
+        "check_methods_subset_invariance",
+        "check_pipeline_consistency",
+        "check_supervised_y_2d",
+    ):
+        getattr(estimator_checks, check)("TreeClassifier", _OnArrays(dpk.FeatureKernel()))
+
+
+class _OnArrays(TreeClassifier):
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = False, True
+        return tags

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -82,3 +83,50 @@ def test_a_notebook_without_the_extra_still_gets_the_table(monkeypatch):
 def test_a_missing_extra_is_named(module, call, extra):
     code = f"sys.modules[{module!r}] = None\ntry: {call}\nexcept ImportError as e: print(e)"
     assert f"[{extra}]" in run_python(code)
+
+
+@every_kernel
+@given(trees, trees)
+def test_fragments_are_shared_heaviest_first_and_leave_the_rest(kernel, a, b):
+    why = dpk.explain(a, b, kernel)
+    for parts in why.fragments, why.contributions:
+        assert list(parts.values()) == sorted(parts.values(), reverse=True)
+    assert sum(why.fragments.values()) + why.rest == pytest.approx(why.score)
+
+
+def test_real_fragments():
+    why = dpk.explain(OWL, ELK, dpk.SubsetTreeKernel(lam=0.5))
+    assert (why.fragments, why.rest) == (
+        {"(DT a)": 0.5, "(NP DT NN)": 0.5, "(NP (DT a) NN)": 0.25},
+        0,
+    )
+    assert "(NP DT NN)" in repr(why)
+    why = dpk.explain(wide(40), wide(40), dpk.SubsetTreeKernel(lam=0.5))
+    assert why.rest == pytest.approx(0.5 * (1.5**40 - 1 - 40 * 0.5 - 780 * 0.25))
+
+
+@pytest.mark.memory
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_follows_the_trees_size():
+    code = """
+        from support import KERNEL_CLASSES, large, peak_megabytes
+        a, b = (large(20000, 10, seed) for seed in (0, 1))
+        for cls in KERNEL_CLASSES:
+            why = dpk.explain(a, b, cls(normalize=True))
+            assert why.fragments and "too large to draw" in why.to_html()
+        assert why.node_contributions[0].sum() > 0
+        print(peak_megabytes())
+    """
+    assert float(run_python(code)) < 400
+
+
+def test_wide_trees_are_stacked():
+    def corners(tree):
+        svg = dpk.explain(tree, tree).to_svg()
+        assert "darker" in svg
+        return re.findall(r'<g transform="translate\((\d+) (\d+)', svg)
+
+    (left, top), (right, same_top) = corners(OWL)
+    assert (left != right, top) == (True, same_top)
+    (left, top), (same_left, bottom) = corners(wide(40))
+    assert (left, top != bottom) == (same_left, True)

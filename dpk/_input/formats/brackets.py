@@ -36,7 +36,7 @@ def _skip_text(source: Source) -> str:
 
 
 def read_rows(source: Source, options: Options) -> Iterator[Tree]:
-    if options.view not in (None, "tree0"):
+    if options.view not in (None, "tree0") and not options.is_from_model:
         raise ValueError(f"{source.name} has one tree a row, and no view {options.view!r}")
     failed, tag_line, has_text, has_rows = 0, 0, False, False
     skipped: list[int] = []

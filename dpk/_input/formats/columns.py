@@ -109,7 +109,10 @@ class Columns:
         self.trees = tree_columns(sample, width)
         if not self.trees:
             raise source.error("no column holds trees; expected brackets, as in (NN cat)", 1)
-        self.label = self._find_label(options.label, width)
+        is_unlabelled = (
+            options.is_from_model and options.label and self._named(options.label) is None
+        )
+        self.label = None if is_unlabelled else self._find_label(options.label, width)
         self.unlabelled = [column for column in self.trees if self._is_unlabelled(column, sample)]
         texts = [c for c in range(width) if c not in self.trees and c != self.label]
         self.views = {f"tree{number}": column for number, column in enumerate(self.trees)}
@@ -117,7 +120,12 @@ class Columns:
         if keeps_names and headers:
             self.views = {headers[column]: column for column in self.views.values()}
         if not options.all_views:
-            self.views = self._one_view(options.view)
+            is_only_one = options.is_from_model and len(self.trees) == 1
+            self.views = (
+                {options.view or "tree0": self.trees[0]}
+                if is_only_one
+                else self._one_view(options.view)
+            )
 
     def _named(self, name: str) -> int | None:
         for spell in str, str.lower:

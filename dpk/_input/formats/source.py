@@ -51,6 +51,9 @@ class Options(NamedTuple):
     words: Words = "form"
     tags: Tags = None
     all_views: bool = False  # else one tree a row is enough
+    # A model knows its training file's headers. A file of bare trees, or of rows still to be
+    # labelled, need not have them.
+    is_from_model: bool = False
 
 
 class Row(NamedTuple):
