@@ -11,23 +11,21 @@ CHECKED = os.environ.get("DPK_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 
 if sys.platform == "win32":
-    flags, core_flags = ["/O2", "/std:c++17"], []
+    flags = ["/O2", "/std:c++17"]
 else:
     # Fused multiply-adds would make the last bit depend on the processor.
-    flags = ["-std=c++17", "-ffp-contract=off", "-fno-trapping-math", "-fno-tree-slp-vectorize"]
+    flags = ["-std=c++17", "-ffp-contract=off", "-fno-trapping-math"]
     flags += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS", *SANITIZERS] if CHECKED else ["-O3", "-g0"]
     # Rules rely on inlining for their constants, and Cython's error paths make a small function
     # look too large to the compiler.
     flags += [] if CHECKED else ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
-    # The walk's loops look things up by key, which is slower when dressed up as vector code.
-    core_flags = ["-fno-tree-vectorize"]
 
 extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         language="c++",
-        extra_compile_args=flags + (core_flags if source.stem == "_core" else []),
+        extra_compile_args=flags,
         extra_link_args=SANITIZERS,
     )
     for source in sorted(Path("dpk").rglob("*.pyx"))

@@ -19,14 +19,23 @@ from dpk._input.objects import from_object
 from dpk._input.reading import iter_trees, read, read_conllu, read_examples
 from dpk._kernels.composite import CompositeKernel
 from dpk._kernels.descending_path import DescendingPathKernel, gram
+from dpk._kernels.documents import DocumentKernel
 from dpk._kernels.flat_features import FeatureKernel
+from dpk._kernels.grammar_driven import GrammarDrivenKernel
 from dpk._kernels.partial_tree import PartialTreeKernel
+from dpk._kernels.preference import PreferenceKernel
+from dpk._kernels.rbf import RBFKernel
+from dpk._kernels.route import RouteKernel
+from dpk._kernels.smoothed import SmoothedKernel
+from dpk._kernels.spectrum import SpectrumKernel
 from dpk._kernels.subset_tree import SubsetTreeKernel
 from dpk._kernels.subtree import SubtreeKernel
 from dpk._scoring.one_pair import kernel
 from dpk._support.errors import ParseError
 from dpk._uses.explain import Explanation, explain
+from dpk._uses.grammar import optional_children
 from dpk._uses.index import Index
+from dpk._uses.leaf_ancestor import leaf_ancestor
 
 # Labels and keys live in tables that only the GIL guards. Importing the core turns it on, unless
 # the user has forbidden that.
@@ -38,11 +47,18 @@ __version__ = "0.1.0"
 __all__ = [
     "CompositeKernel",
     "DescendingPathKernel",
+    "DocumentKernel",
     "Explanation",
     "FeatureKernel",
+    "GrammarDrivenKernel",
     "Index",
     "ParseError",
     "PartialTreeKernel",
+    "PreferenceKernel",
+    "RBFKernel",
+    "RouteKernel",
+    "SmoothedKernel",
+    "SpectrumKernel",
     "SubsetTreeKernel",
     "SubtreeKernel",
     "Tree",
@@ -53,6 +69,8 @@ __all__ = [
     "gram",
     "iter_trees",
     "kernel",
+    "leaf_ancestor",
+    "optional_children",
     "parse",
     "read",
     "read_conllu",

@@ -21,6 +21,11 @@ cdef struct Targets:
     size_t width      # the most children that any has
 
 
+cdef struct Partner:
+    uint32_t family   # of the targets, or NO_FAMILY
+    size_t start      # of their similarities, by walking token and then by target token
+
+
 @cython.final
 @cython.no_gc
 cdef class Workspace:
@@ -37,6 +42,10 @@ cdef class Workspace:
     cdef size_t scratch_size
     cdef size_t lengths             # how many lengths of chain are held apart
     cdef size_t work
+
+    # For the graded walk.
+    cdef vector[Partner] partners   # by walking family
+    cdef vector[double] similarities
 
     cdef double* reserve(self, size_t doubles) except NULL nogil
 

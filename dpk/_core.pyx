@@ -10,12 +10,14 @@ from libc.stdint cimport UINT32_MAX, int64_t
 from libc.stdlib cimport free, malloc
 
 from dpk._matching.plans cimport LOW_LEVELS, Term
-from dpk._rules cimport descending_path, partial_tree, subset_tree, subtree
+from dpk._rules cimport (
+    descending_path, grammar_driven, partial_tree, route, spectrum, subset_tree, subtree,
+)
 from dpk._rules.rule cimport OneSum, SumPerTree, Visit, is_extreme, result_t
 from dpk._support.containers cimport claim
 from dpk._support.interrupt cimport refuse_memory, tick
 from dpk._support.numbers cimport lift, narrow, number, plus, power, tabulate, times
-from dpk._support.processor cimport prefetch_lines
+from dpk._support.processor cimport keep_scalar, prefetch_lines
 
 cdef enum:
     SHORTCUT_VISITS = 40      # visits for each node, past which a rule's shortcut is faster
@@ -44,6 +46,9 @@ cdef int DESCENDING_PATH = _register("descending_path", descending_path.describe
 cdef int SUBSET_TREE = _register("subset_tree", subset_tree.describe)
 cdef int PARTIAL_TREE = _register("partial_tree", partial_tree.describe)
 _register("subtree", subtree.describe)
+_register("spectrum", spectrum.describe)
+_register("route", route.describe)
+_register("grammar_driven", grammar_driven.describe)
 
 
 cdef inline int _walk_by_rule(Walk* walk, result_t* result, number* sums) except -1 nogil:
@@ -182,6 +187,7 @@ cdef inline number _counted(
         matches, end = 0, walker.level_ends[level]
         while i < end:
             matches += _matches(terms[i], marks, floor)
+            keep_scalar()
             i += 1
         weight = power(kind, &rule.level_weights, level)
         total = plus(total, times(weight, lift(kind, <double><int64_t>matches)))

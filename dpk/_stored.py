@@ -15,9 +15,19 @@ from dpk._kernels.corpus import Corpus
 from dpk._kernels.flat_features import Features
 from dpk._matching.vocabulary import Vocabulary, paths_of_format_1
 from dpk._trees.tree import restore_tree
+from dpk._trees.vectors import restore_vector
 from dpk._uses.index import Pairs
 
-__all__ = ["Absent", "Corpus", "Features", "Pairs", "Vocabulary", "blank_kernel", "restore_tree"]
+__all__ = [
+    "Absent",
+    "Corpus",
+    "Features",
+    "Pairs",
+    "Vocabulary",
+    "blank_kernel",
+    "restore_tree",
+    "restore_vector",
+]
 
 # The modules that format 1 names, each with the names that have changed since.
 _FORMAT_1_MODULES: dict[str, dict[str, object]] = {

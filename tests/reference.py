@@ -110,6 +110,103 @@ def ptk(a, b, lam, mu, terminal_factor=1.0, max_subsequence=None):
     )  # fmt: skip
 
 
+def spectrum(a, b, q):
+    def arms(node, length):
+        if length == 1:
+            return [(node[0],)]
+        return [(node[0], *arm) for child in node[1:] for arm in arms(child, length - 1)]
+
+    def grams(tree):
+        found = Counter(arm for node in nodes(tree) for arm in arms(node, q))
+        for node, size in itertools.product(nodes(tree), range(1, q - 1)):
+            for left, right in itertools.combinations(node[1:], 2):
+                found.update(
+                    itertools.product([node[0]], arms(left, size), arms(right, q - 1 - size))
+                )
+        return found
+
+    others = grams(b)
+    return sum(n * others[gram] for gram, n in grams(a).items())
+
+
+def route(a, b, lam, by, max_length):
+    def below(node):
+        end = (node[0], *(child[0] for child in node[1:] if by == "production"))
+        deeper = [((i, *way), x) for i, child in enumerate(node[1:]) for way, x in below(child)]
+        return [((), end), *deeper]
+
+    first, second = (Counter(r for node in nodes(t) for r in below(node)) for t in (a, b))
+    longest = math.inf if max_length is None else max_length
+    return sum(n * second[r] * lam ** len(r[0]) for r, n in first.items() if len(r[0]) <= longest)
+
+
+def smoothed(kernel, s, a, b):
+    """The recursions with a similarity s(x, y) of two nodes, by trying every subsequence."""
+    lam = kernel.lam
+
+    def paths(x, y):
+        if is_word(x) or is_word(y):
+            return 0
+        below = (
+            s(c, d) if is_word(c) and is_word(d) else paths(c, d) for c in x[1:] for d in y[1:]
+        )
+        return s(x, y) * (1 + lam * sum(below))
+
+    def subsets(x, y):
+        if is_word(x) or len(x) != len(y):
+            return 0
+        return (
+            s(x, y)
+            * lam
+            * math.prod(s(c, d) + subsets(c, d) for c, d in zip(x[1:], y[1:], strict=True))
+        )
+
+    def partial(x, y):
+        if is_word(x) or is_word(y) or not s(x, y):
+            return s(x, y) * kernel.mu * lam**2 * kernel.terminal_factor
+        below, total = [[partial(c, d) for d in y[1:]] for c in x[1:]], lam**2
+        for n in range(1, min(len(x), len(y), (kernel.max_subsequence or 99) + 1)):
+            for i, j in itertools.product(
+                *(itertools.combinations(range(len(z) - 1), n) for z in (x, y))
+            ):
+                skipped = i[-1] - i[0] + j[-1] - j[0] + 2 - 2 * n
+                total += lam**skipped * math.prod(below[p][q] for p, q in zip(i, j, strict=True))
+        return s(x, y) * kernel.mu * total
+
+    common = {dpk.DescendingPathKernel: paths, dpk.SubsetTreeKernel: subsets}.get(
+        type(kernel), partial
+    )
+    pairs = list(itertools.product(nodes(a), nodes(b)))
+    leaves = sum(s(x, y) for x, y in pairs if is_word(x) and is_word(y))
+    return sum(common(*pair) for pair in pairs) + lam * leaves * getattr(kernel, "count_leaves", 0)
+
+
+def grammar_driven(a, b, optional, classes, lam, optional_decay, class_decay):
+    def vector(node):
+        is_tag = not is_word(node) and all(map(is_word, node[1:]))
+        mates = [tag for members in classes if node[0] in members for tag in members]
+        return dict.fromkeys(mates if is_tag else (), class_decay) | {node[0]: 1}
+
+    def alike(x, y):
+        return sum(weight * vector(y).get(tag, 0) for tag, weight in vector(x).items())
+
+    def variations(node):
+        droppable = optional.get((node[0], tuple(child[0] for child in node[1:])), ())
+        for count in range(len(droppable) + 1):
+            for dropped in itertools.combinations(droppable, count):
+                yield [c for i, c in enumerate(node[1:]) if i not in dropped], optional_decay**count
+
+    def common(x, y):
+        if is_word(x) or is_word(y):
+            return 0
+        return lam * alike(x, y) * sum(
+            p * q * math.prod(alike(c, d) + common(c, d) for c, d in zip(xs, ys, strict=True))
+            for xs, p in variations(x) for ys, q in variations(y) if len(xs) == len(ys)
+        )  # fmt: skip
+
+    return sum(common(x, y) for x in nodes(a) for y in nodes(b))
+
+
 def value(kernel, a, b):
     """Compute by the textbook what a dpk kernel should give for two plain trees."""
     definition = {
@@ -117,6 +214,9 @@ def value(kernel, a, b):
         dpk.SubsetTreeKernel: sst,
         dpk.SubtreeKernel: st,
         dpk.PartialTreeKernel: ptk,
+        dpk.SpectrumKernel: spectrum,
+        dpk.RouteKernel: route,
+        dpk.GrammarDrivenKernel: grammar_driven,
     }[type(kernel)]
     params = kernel.get_params()
     if not params.pop("normalize"):

@@ -32,6 +32,10 @@ VARIANTS = [
     (dpk.PartialTreeKernel, {"lam": 1.2, "mu": 0.6, "terminal_factor": 0.5}),
     (dpk.PartialTreeKernel, {"lam": 0.6, "mu": 0.9, "max_subsequence": 2}),
     (dpk.PartialTreeKernel, {"lam": 0.6, "mu": 0.9, "max_subsequence": 3}),
+    (dpk.SpectrumKernel, {"q": 3}),
+    (dpk.SpectrumKernel, {"q": 4}),
+    (dpk.RouteKernel, {"lam": 0.7}),
+    (dpk.RouteKernel, {"lam": 1.5, "by": "production", "max_length": 2}),
 ]
 every_class = pytest.mark.parametrize("kernel_class", KERNEL_CLASSES)
 every_kernel = pytest.mark.parametrize(

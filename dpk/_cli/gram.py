@@ -31,11 +31,11 @@ def run(arguments: Namespace) -> None:
     kernel, dtype = options.make_kernel(arguments), arguments.dtype
     output = None if arguments.output == "-" else arguments.output
     format = matrices.output_format(output, arguments.output_format)
-    check_not_input(output, arguments.files + (arguments.against or []))
+    check_not_input(output, [*arguments.files, *(arguments.against or []), arguments.vectors])
     with ExitStack() as stack:
         draft = stack.enter_context(replacing(output)) if output else None
-        rows = read_entries(arguments.files, arguments)
-        columns = read_entries(arguments.against, arguments) if arguments.against else rows
+        groups = read_entries(arguments, *filter(None, [arguments.files, arguments.against]))
+        rows, columns = groups[0], groups[-1]
         shape, labels = (len(rows), len(columns)), [entry.label for entry in rows]
         others = None if columns is rows else trees_of(columns)
         fill = partial(kernel.gram, trees_of(rows), others, n_threads=arguments.threads)

@@ -3,12 +3,14 @@
 import os
 from argparse import Namespace
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from dpk._input.brackets import parse
 from dpk._input.formats.source import Options, open_source
 from dpk._input.preparation import Preparation
 from dpk._input.reading import pick_trees
+from dpk._input.vector_file import add_vectors
 from dpk._trees.tree import Tree
 
 
@@ -41,19 +43,31 @@ def read_raw(names: list[str], arguments: Namespace, options: Options) -> list[E
     return entries
 
 
-def read_entries(names: list[str], arguments: Namespace) -> list[Entry]:
-    """Read trees, and clean them as the options say."""
+def with_vectors(entries: list[Entry], file: str, encoding: str) -> tuple[list[Entry], str]:
+    trees, mark = add_vectors(trees_of(entries), file, encoding)
+    return [e._replace(tree=tree) for e, tree in zip(entries, trees, strict=True)], mark
+
+
+def read_entries(arguments: Namespace, *groups: list[str]) -> list[list[Entry]]:
+    """Read groups of files, and prepare their trees as the options say."""
     preparation = preparation_of(arguments)
-    entries = read_raw(names, arguments, preparation.options())
-    return [Entry(preparation.tree(e.tree), e.label or None, {}, e.file, e.row) for e in entries]
+    found = [read_raw(names, arguments, preparation.options()) for names in groups]
+    entries = [
+        Entry(preparation.tree(e.tree), e.label or None, {}, e.file, e.row)
+        for x in found
+        for e in x
+    ]
+    if arguments.vectors:  # for all groups at once, since the file may be gigabytes long
+        entries = with_vectors(entries, arguments.vectors, arguments.encoding)[0]
+    return [entries[a:b] for a, b in pairwise([0, *accumulate(map(len, found))])]
 
 
 def trees_of(entries: list[Entry]) -> list[Tree]:
     return [entry.tree for entry in entries]
 
 
-def check_not_input(output: str | None, inputs: list[str]) -> None:
-    for name in inputs if output and os.path.isfile(output) else ():
+def check_not_input(output: str | None, inputs: list[str | None]) -> None:
+    for name in filter(None, inputs) if output and os.path.isfile(output) else ():
         with suppress(OSError):
             if os.path.samestat(os.stat(0 if name == "-" else name), os.stat(str(output))):
                 raise ValueError(f"{output} is also an input, and would be overwritten")

@@ -7,6 +7,7 @@ from typing import Any
 
 from dpk._input.formats import FORMATS
 from dpk._kernels import COUNTING_KERNELS
+from dpk._kernels.smoothed import SmoothedKernel
 from dpk._kernels.tree_kernel import TreeKernel
 
 
@@ -50,11 +51,13 @@ def add_kernel_options(parser: ArgumentParser, *, normalize: bool) -> None:
         default=normalize,
         help=f"give scores from 0 to 1; {'on' if normalize else 'off'} unless given",
     )
+    add("--vectors", metavar="FILE", help="smooth dpk, sst or ptk with word2vec or GloVe vectors")
+    add("--power", type=int, metavar="INT", help="of two vectors' cosine; default: 2")
     add("--threads", type=int, metavar="N", help="default: all cores")
 
 
 def given_kernel_options(arguments: Namespace) -> list[str]:
-    names = ["kernel", *_kernel_parameters()]
+    names = ["kernel", "vectors", "power", *_kernel_parameters()]
     return [_flag(name) for name in names if getattr(arguments, name) is not None]
 
 
@@ -65,7 +68,14 @@ def make_kernel(arguments: Namespace) -> TreeKernel:
             if short_name not in uses:
                 raise ValueError(f"{_flag(name)} does not apply to --kernel {short_name}")
             given[name] = value
-    return COUNTING_KERNELS[short_name](**given)
+    kernel = COUNTING_KERNELS[short_name](**given)
+    if arguments.vectors is None:
+        if arguments.power is not None:
+            raise ValueError("--power needs --vectors")
+        return kernel
+    if arguments.no_words:
+        raise ValueError("--no-words leaves no word for --vectors")
+    return SmoothedKernel(kernel, power=2 if arguments.power is None else arguments.power)
 
 
 def add_file_options(parser: ArgumentParser) -> Any:

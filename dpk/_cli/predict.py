@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from dpk._cli import options
-from dpk._cli.inputs import Entry, read_raw
+from dpk._cli.inputs import Entry, read_raw, with_vectors
 from dpk._cli.train import as_row, spelled_alike
 from dpk._input.preparation import Preparation
 from dpk._scoring.strips import limiting_threads
@@ -25,6 +25,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", help="it holds the kernel, the view and the cleaning")
     add("files", nargs="+", metavar="FILE", help="trees with or without labels, or one in brackets")
     add("--explain", action="store_true", help="add to each line the fragments that weigh most")
+    add("--vectors", metavar="FILE", help="where the word vectors are now, if they have moved")
     add("--threads", type=int, metavar="N", help="default: all cores")
     options.add_file_options(parser)
 
@@ -69,6 +70,13 @@ def run(arguments: Namespace) -> None:
     entries = read_raw(arguments.files, arguments, wanted)
     if model._preparation:
         _check_like_training(entries, preparation)
+    if arguments.vectors or preparation.vectors:
+        file, mark = preparation.vectors or (None, None)
+        entries, found = with_vectors(entries, arguments.vectors or file, arguments.encoding)
+        if mark not in (None, found):
+            raise ValueError(
+                f"these are not the vectors that the model was trained with, in {file}"
+            )
     rows = [as_row(entry, preparation) for entry in entries]
     with limiting_threads(arguments.threads):
         scores = model.decision_function(rows)

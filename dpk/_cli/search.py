@@ -23,10 +23,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     kernel = options.make_kernel(arguments)
-    queries = trees_of(read_entries([arguments.query], arguments))
-    entries = read_entries(arguments.files, arguments)
+    queries, entries = read_entries(arguments, [arguments.query], arguments.files)
     index = Index(trees_of(entries), kernel)
-    scores, indices = index.search(queries, arguments.k, n_threads=arguments.threads)
+    scores, indices = index.search(trees_of(queries), arguments.k, n_threads=arguments.threads)
     if not arguments.json:
         print("query\trank\tscore\tindex\tfile\trow\ttree")
     for query, (row_scores, row_indices) in enumerate(zip(scores, indices, strict=True)):

@@ -1,11 +1,12 @@
 """train a classifier on labelled trees"""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from dpk._cli import options
-from dpk._cli.inputs import Entry, check_not_input, preparation_of, read_raw
+from dpk._cli.inputs import Entry, check_not_input, preparation_of, read_raw, with_vectors
 from dpk._input.preparation import Preparation
 from dpk._input.reading import as_numbers
 from dpk._kernels.base import Kernel
@@ -88,10 +89,13 @@ def run(arguments: Namespace) -> None:
     kernel: Kernel = options.make_kernel(arguments)
     candidates = arguments.C or [1.0]
     folds = arguments.folds if arguments.folds is not None or len(candidates) == 1 else 5
-    check_not_input(arguments.output, arguments.files)
+    check_not_input(arguments.output, [*arguments.files, arguments.vectors])
     with replacing(arguments.output) as draft, limiting_threads(arguments.threads):
         entries = read_raw(arguments.files, arguments, preparation_of(arguments).options())
         labels, preparation = _labels(entries), _preparation(arguments, entries)
+        if arguments.vectors:
+            entries, mark = with_vectors(entries, arguments.vectors, arguments.encoding)
+            preparation = preparation._replace(vectors=(os.path.abspath(arguments.vectors), mark))
         if preparation.features:  # Equation 2
             flat = dict.fromkeys(preparation.features, FeatureKernel(normalize=arguments.normalize))
             kernel = CompositeKernel({"tree": kernel, **flat}, tau=arguments.tau)

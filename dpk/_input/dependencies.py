@@ -9,6 +9,7 @@ import numpy as np
 from dpk._support.checks import check_choice
 from dpk._trees.notes import Notes
 from dpk._trees.tree import PLACEHOLDER, Tree, from_pre_order, with_notes
+from dpk._trees.vectors import is_table
 
 View = Literal["grct", "lct", "loct"]
 Words = Literal["form", "lemma"] | None
@@ -158,8 +159,25 @@ def _stanza_words(sentences: Iterable[Any]) -> list[Word]:
     return words
 
 
+def _token_vectors(sentence: Any, words: list[str], vectors: Any) -> Any:
+    if vectors is True:
+        if not hasattr(sentence, "vocab") or not all(token.vector.size for token in sentence):
+            raise ValueError("vectors=True needs a spaCy pipeline that has vectors")
+        return [token.vector for token in sentence]
+    if is_table(vectors):
+        return [vectors[word] if word in vectors else None for word in words]  # noqa: SIM401
+    if len(rows := np.asarray(vectors)) != len(words):
+        raise ValueError(f"expected a vector for each of {len(words)} tokens, got {len(rows)}")
+    return rows
+
+
 def from_dependencies(
-    sentence: Any, *, view: View = "grct", words: Words = "form", tags: Tags = None
+    sentence: Any,
+    *,
+    view: View = "grct",
+    words: Words = "form",
+    tags: Tags = None,
+    vectors: Any = None,
 ) -> Tree:
     """Turn a dependency parse into a tree.
 
@@ -174,6 +192,9 @@ def from_dependencies(
         None puts one placeholder for every word.
     tags : {"upos", "xpos"}, optional
         Universal or language-specific tags. By default the first of these that the sentence has.
+    vectors : True, mapping or array, optional
+        For `SmoothedKernel`: spaCy's own vectors, a mapping from word to vector, or an array with
+        a row for every token.
 
     Returns
     -------
@@ -190,4 +211,10 @@ def from_dependencies(
             "expected a spaCy Doc or Span, or a stanza Sentence or Document, "
             f"got {type(sentence).__name__}"
         )
-    return converter.tree(parsed, tokens)
+    tree = converter.tree(parsed, tokens)
+    if vectors is None or vectors is False:
+        return tree
+    rows = _token_vectors(sentence, [getattr(word, words or "form") for word in parsed], vectors)
+    return tree.with_vectors(
+        [row for row, word in zip(rows, parsed, strict=True) if word.form.strip()]
+    )

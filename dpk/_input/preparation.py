@@ -21,6 +21,7 @@ class Preparation(NamedTuple):
     no_words: bool = False
     dependency_view: str | None = None  # of the training trees, if they were dependency trees
     features: tuple[str, ...] = ()  # the views of a row that hold feature vectors
+    vectors: tuple[str, str] | None = None  # the file of word vectors, and the mark of its content
 
     def options(self) -> Options:
         return Options(self.view, self.label, None if self.no_words else self.words, self.tags)

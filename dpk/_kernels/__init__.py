@@ -3,6 +3,8 @@
 from dpk._kernels.counting_kernel import CountingKernel
 from dpk._kernels.descending_path import DescendingPathKernel
 from dpk._kernels.partial_tree import PartialTreeKernel
+from dpk._kernels.route import RouteKernel
+from dpk._kernels.spectrum import SpectrumKernel
 from dpk._kernels.subset_tree import SubsetTreeKernel
 from dpk._kernels.subtree import SubtreeKernel
 
@@ -12,4 +14,6 @@ COUNTING_KERNELS: dict[str, type[CountingKernel]] = {
     "sst": SubsetTreeKernel,
     "st": SubtreeKernel,
     "ptk": PartialTreeKernel,
+    "spectrum": SpectrumKernel,
+    "route": RouteKernel,
 }

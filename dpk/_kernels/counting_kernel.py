@@ -47,6 +47,7 @@ class CountingKernel(TreeKernel):
     _unit: ClassVar[str] = "fragment"
     # The size up to which fragments carry nearly all of the kernel; None if all are few enough.
     _auto_size: ClassVar[int | None] = None
+    _aligns_children: ClassVar[bool] = False  # a child meets only the one in its own position
     normalize: bool
 
     @abstractmethod

@@ -23,7 +23,7 @@ class SubsetTreeKernel(CountingKernel):
     3.0
     """
 
-    _rule, _auto_size = "subset_tree", 3
+    _rule, _auto_size, _aligns_children = "subset_tree", 3, True
     lam: float
     count_leaves: bool
 

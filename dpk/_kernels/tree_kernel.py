@@ -90,3 +90,7 @@ class TreeKernel(PairCall, Kernel):
         first, second = np.zeros(a.size), np.zeros(b.size)
         self._measure.fill_cells(a, b, self._measure.normalize, None, first, second)
         return first, second
+
+    def _words_that_met(self, a: Tree, b: Tree) -> dict[tuple[str, str], float]:
+        """Return the pairs of words whose vectors were compared, with their similarities."""
+        return {}

@@ -9,17 +9,22 @@
 # needs no case of its own. And K is the number of shared downward paths, each times lam ** edges:
 # the short paths, which most pairs share, are counted, and the rules are applied only to nodes at
 # the lower end of a longer shared path.
+#
+# Smoothed, with a similarity s in place of Rule 1, two non-leaves have s times Rule 3, in which two
+# leaves add their s. That is `absorb` and `finish`; a test holds them equal to `visit`.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from dpk._matching.census cimport LABEL, WORD, Census, atom, tally
+from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
 from dpk._matching.schedule cimport IS_LEAF
 from dpk._matching.suffixes cimport count_shared_paths
 from dpk._rules.climbing cimport climb
-from dpk._rules.rule cimport Rule, Visit, pass_up, record, result_t, take
+from dpk._rules.rule cimport Lanes, Rule, Visit, pass_up, record, result_t, take
 from dpk._support.numbers cimport Wide, lift, number, only_if, plus, times, widen
+from dpk._support.processor cimport widest
 from dpk._trees.tree cimport Flat
 
 cdef enum:
@@ -39,6 +44,35 @@ cdef inline size_t visit(
         pass_up(own + i, above, at, &target, common)
         record(result, sums, at, &target, only_if(not at.node.traits & IS_LEAF, common), common)
     return at.count
+
+
+cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
+    cdef const number* children
+    cdef number* sums
+    cdef Bucket bucket
+    cdef size_t b, j, lane
+    for b in range(at.bucket_count):
+        bucket = at.buckets[b]
+        sums, children = state + bucket.first, <number*>at.values + bucket.first_slot
+        for j in range(bucket.arity):
+            for lane in range(bucket.lanes):
+                sums[lane] = plus(sums[lane], <number>children[j * bucket.lanes + lane])
+
+
+cdef inline void finish(const Lanes* at, number* state) noexcept nogil:
+    cdef number zero = lift(state, 0), one = lift(state, 1), lam = lift(state, at.rule.lam)
+    cdef number* handed = <number*>at.handed
+    cdef number* credits = <number*>at.credits
+    cdef const double* s = at.similarity
+    cdef size_t i, leaves = at.buckets[0].lanes if at.buckets[0].arity == 0 else 0
+    for i in range(at.node_count):
+        handed[i] = credits[i] = zero
+    if at.node.traits & IS_LEAF:
+        for i in range(leaves):
+            handed[i] = lift(state, s[i])
+    else:
+        for i in range(leaves, at.node_count):
+            handed[i] = credits[i] = times(lift(state, s[i]), plus(one, times(lam, state[i])))
 
 
 cdef inline uint32_t _label(const Flat* tree, Census* census, int32_t node) except 0 nogil:
@@ -94,3 +128,5 @@ cdef inline void describe(Rule* rule) noexcept:
     rule.walk_weight = rule.lam_powers.wide[0][<int>VISITED_EDGES]
     rule.fragments_suffice = True
     rule.needs_wide = False    # K is at least 1, so what underflows is lost in rounding anyway
+    rule.absorb[0], rule.absorb[1] = widest(absorb[double]), <void*>absorb[Wide]
+    rule.finish[0], rule.finish[1] = widest(finish[double]), <void*>finish[Wide]

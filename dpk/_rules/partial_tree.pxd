@@ -10,20 +10,25 @@
 # `longest` is max_subsequence. The code counts the mu * lam^2 of every pair of equal labels, but
 # for the placeholder of `without_words`. A pair has more only if it has children with equal labels,
 # so only such children are visited. Each is credited with the subsequences that end at it.
+#
+# Smoothed, as by Croce, Moschitti and Basili (EMNLP 2011), C is the similarity s times the above.
+# That is `absorb` and `finish`; a test holds them equal to `visit`.
 
 from libc.math cimport sqrt
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 
 from dpk._matching.census cimport ABOVE, CHILD, LABEL, POSITION, Census, atom, join, tally
+from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
 from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
 from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, seed
 from dpk._rules.rule cimport (
-    Chains, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t, take,
+    Chains, Lanes, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t, take,
 )
 from dpk._support.numbers cimport (
     Wide, inverse, lift, number, only_if, plus, power, set_power, times, widen,
 )
+from dpk._support.processor cimport widest
 from dpk._trees.tree cimport HIDDEN_WORD, Flat
 
 cdef enum:
@@ -110,6 +115,55 @@ cdef inline size_t visit(
     return _visit(at, own, above, result, sums, True)
 
 
+cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
+    """The recursion of `_extend`, for all lanes at once. Without a cap one chain feeds itself."""
+    cdef number lam = lift(state, at.rule.lam), alone, goes_on, earlier, ending
+    cdef number* reach = <number*>at.spare
+    cdef number* sums
+    cdef number* chains
+    cdef const number* shorter
+    cdef const number* children
+    cdef Bucket bucket
+    cdef size_t length, b, j, lane, slot
+    for length in reversed(range(at.lengths)):    # so that each reads the shorter before it changes
+        alone, goes_on = lift(state, length == 0), lift(state, length > 0 or not at.is_capped)
+        for b in range(at.bucket_count):
+            bucket = at.buckets[b]
+            sums, children = state + bucket.first, <number*>at.values + bucket.first_slot
+            chains = state + at.node_count + length * at.slot_count + bucket.first_slot
+            shorter = chains - at.slot_count if length else chains
+            for lane in range(bucket.lanes if bucket.arity else 0):
+                reach[lane] = lift(state, 0)
+            for j in range(bucket.arity):
+                for lane in range(bucket.lanes):
+                    slot = j * bucket.lanes + lane
+                    earlier = <number>shorter[slot]
+                    ending = times(<number>children[slot], plus(alone, times(goes_on, reach[lane])))
+                    reach[lane] = plus(times(reach[lane], lam), earlier)
+                    chains[slot] = plus(times(chains[slot], lam), ending)
+                    sums[lane] = plus(sums[lane], ending)
+
+
+cdef inline void finish(const Lanes* at, number* state) noexcept nogil:
+    cdef number lam = lift(state, at.rule.lam), mu = lift(state, at.rule.mu), below
+    cdef number of_labels = times(mu, times(lam, lam))
+    cdef number of_words = times(of_labels, lift(state, at.rule.terminal_factor))
+    cdef number* handed = <number*>at.handed
+    cdef number* credits = <number*>at.credits
+    cdef const double* s = at.similarity
+    cdef number counts = lift(state, not at.node.traits & IS_HIDDEN)
+    cdef size_t i, words = at.buckets[0].lanes if at.buckets[0].arity == 0 else 0
+    if at.node.traits & IS_LEAF:
+        words = at.node_count
+    for i in range(words):
+        handed[i] = times(lift(state, s[i]), of_words)
+        credits[i] = times(handed[i], counts)
+    for i in range(words, at.node_count):
+        below = times(mu, state[i])
+        handed[i] = times(lift(state, s[i]), plus(of_labels, below))
+        credits[i] = times(lift(state, s[i]), plus(times(of_labels, counts), below))
+
+
 cdef inline int list_fragments(
     const Rule* rule, const Flat* tree, Census* census, uint32_t max_size
 ) except -1 nogil:
@@ -169,3 +223,5 @@ cdef inline void describe(Rule* rule) noexcept:
     rule.variant, rule.may_pass_one = factor != 1, factor > 1
     rule.is_complete = factor > 100    # or those two would cancel, and take precision with them
     rule.needs_wide |= is_extreme(rule.mu) or is_extreme(factor)
+    rule.absorb[0], rule.absorb[1] = widest(absorb[double]), <void*>absorb[Wide]
+    rule.finish[0], rule.finish[1] = widest(finish[double]), <void*>finish[Wide]

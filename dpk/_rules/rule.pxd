@@ -3,9 +3,10 @@
 # A kernel is a sum of two parts, and either may be missing. The *counted* part is a dot product of
 # fragment counts, each weighted by its level. The *walked* part needs the dynamic programme.
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from dpk._matching.census cimport Census
+from dpk._matching.layouts cimport Bucket, Step
 from dpk._matching.plans cimport Node
 from dpk._support.numbers cimport Powers, Wide, lift, narrow, number, only_if, plus, times
 from dpk._trees.tree cimport Flat
@@ -16,6 +17,7 @@ cdef struct Rule:
     double lam
     double mu
     double terminal_factor
+    double optional_decay
     uint32_t longest       # a cap on a length; UINT32_MAX for none
     bint option            # the kernel's one switch
 
@@ -39,6 +41,9 @@ cdef struct Rule:
     int (*find_keys)(const Rule*, const Flat*, Census*, uint32_t*, bint) except -1 nogil
     # Find K for two trees that have too many matching pairs to visit. May be NULL.
     int (*shortcut)(const Rule*, const Flat*, const Flat*, Wide*) except -1 nogil
+    # The two steps of the graded walk, each for doubles and for Wide numbers. NULL if it has none.
+    void* absorb[2]
+    void* finish[2]
 
     # What the core sets.
     int number             # its place in the list of rules
@@ -144,3 +149,27 @@ cdef inline Chains open_chains(const Visit* at, const number* _kind, size_t leng
     cdef bint has_begun = at.row_owners[at.node.parent_row] == owner
     at.row_owners[at.node.parent_row] = owner
     return Chains(<number*>at.chains + row * lengths, at.owners + row, owner, has_begun)
+
+
+# The graded walk, in which a node meets all the targets of its family, each with a similarity s.
+#
+# Both steps get this and a *state*: a number for each node of the family, and then `lengths`
+# numbers for each of its slots. The state starts at 0.
+#   absorb   adds a finished child to its parent's state, from `values`, which is by slot
+#   finish   turns a node's own state into what it hands its parent and what it adds to K
+
+cdef struct Lanes:
+    const Rule* rule
+    const Step* node
+    const Bucket* buckets        # of the node's family; for `absorb`, of its parent's
+    size_t bucket_count
+    size_t node_count
+    size_t slot_count
+    size_t lengths
+    bint is_capped               # `longest` is less than the nodes' children
+    const uint8_t* slot_traits
+    const double* similarity     # by node
+    void* values
+    void* handed                 # by node
+    void* credits                # by node
+    void* spare                  # two numbers for each node

@@ -9,18 +9,23 @@
 # The code counts the lam that every pair of equal productions has. A pair has more only if the
 # children in some position have equal productions too, so only such children are visited. Each is
 # credited with what its factor adds to the product.
+#
+# Smoothed, two non-leaves with equally many children have s * lam * the product of the children's
+# s + C. That is `absorb` and `finish`; a test holds them equal to `visit`.
 
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from dpk._matching.census cimport AT, FILL, POSITION, WORD, Census, atom, join, tally
+from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
-from dpk._matching.schedule cimport IS_LAST_CHILD, IS_LEAF
+from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
 from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, production, seed
 from dpk._rules.rule cimport (
-    Cells, Chains, Rule, Visit, open_chains, pass_up, record, result_t, take,
+    Cells, Chains, Lanes, Rule, Visit, open_chains, pass_up, record, result_t, take,
 )
-from dpk._support.numbers cimport lift, number, only_if, plus, times, widen
+from dpk._support.numbers cimport Wide, lift, number, only_if, plus, times, widen
+from dpk._support.processor cimport widest
 from dpk._trees.tree cimport HIDDEN_WORD, Flat
 
 
@@ -49,6 +54,41 @@ cdef inline size_t visit(
             pass_up(own + i, above, at, &target, growth)
         record(result, sums, at, &target, common, growth)
     return at.count
+
+
+cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
+    cdef const number* children
+    cdef number* products
+    cdef Bucket bucket
+    cdef size_t b, lane
+    for b in range(at.bucket_count):
+        bucket = at.buckets[b]
+        if bucket.arity == at.node.parent_arity:
+            products = state + bucket.first
+            children = <number*>at.values + bucket.first_slot + at.node.position * bucket.lanes
+            for lane in range(bucket.lanes if at.node.position == 0 else 0):
+                products[lane] = lift(state, 1)
+            for lane in range(bucket.lanes):
+                products[lane] = times(products[lane], <number>children[lane])
+
+
+cdef inline void finish(const Lanes* at, number* state) noexcept nogil:
+    cdef number lam = lift(state, at.rule.lam)
+    cdef number* handed = <number*>at.handed
+    cdef number* credits = <number*>at.credits
+    cdef Bucket bucket
+    cdef size_t b, i
+    for i in range(at.node_count):
+        handed[i], credits[i] = lift(state, at.similarity[i]), lift(state, 0)
+    for b in range(at.bucket_count):
+        bucket = at.buckets[b]
+        if bucket.arity == at.node.arity != 0:
+            for i in range(bucket.first, bucket.first + bucket.lanes):
+                credits[i] = times(handed[i], times(lam, state[i]))
+                handed[i] = plus(handed[i], credits[i])
+        elif bucket.arity == at.node.arity and at.rule.option and not at.node.traits & IS_HIDDEN:
+            for i in range(bucket.first, bucket.first + bucket.lanes):
+                credits[i] = times(handed[i], lam)
 
 
 cdef inline uint32_t _root(
@@ -118,3 +158,5 @@ cdef inline int find_keys(
 cdef inline void describe(Rule* rule) noexcept:
     rule.list_fragments, rule.find_keys = list_fragments, find_keys
     rule.walk_weight, rule.uses_chains, rule.variant = widen(rule.lam), True, rule.option
+    rule.absorb[0], rule.absorb[1] = widest(absorb[double]), <void*>absorb[Wide]
+    rule.finish[0], rule.finish[1] = widest(finish[double]), <void*>finish[Wide]

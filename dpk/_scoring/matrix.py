@@ -74,6 +74,15 @@ def check_finite(values: Matrix, first_row: int = 0) -> Matrix:
     return values
 
 
+def to_half_squares(values: Matrix, first: Matrix, second: Matrix) -> Matrix:
+    """Turn K(x, y) into half the squared distance, in place, given K(x, x) and K(y, y)."""
+    mean = first / 2 + second / 2  # in halves, so that nothing overflows
+    np.subtract(mean, values, out=values)
+    # A root would magnify rounding, and set equal trees 1e-8 apart.
+    values[values < 2e-13 * mean] = 0
+    return values
+
+
 def make_matrix(shape: tuple[int, int], dtype: DTypeLike, out: Matrix | None) -> Matrix:
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array or memory map, got {type(out).__name__}")

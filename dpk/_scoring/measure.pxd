@@ -15,6 +15,7 @@ cdef class Measure:
     cdef double ordinary      # the greatest value that needs no second look
     cdef bint sees_labels_only
 
+    cdef int set_rule(self, str name, bint normalize, dict parameters) except -1
     cdef Attachment* make(self, Tree tree) except NULL
     cdef double value(self, Attachment* a, Attachment* b, Workspace space) except? -1 nogil
     cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil

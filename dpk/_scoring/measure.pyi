@@ -6,6 +6,7 @@ from dpk._trees.tree import Tree
 
 class Measure:
     normalize: bool
+    has_graded_walk: bool
     def fill_cells(
         self,
         a: Tree,

@@ -44,7 +44,7 @@ cdef Workspace borrow_workspace():
 cdef int return_workspace(Workspace space) except -1:
     """Keep a workspace for reuse. One whose walk failed is dropped instead."""
     if (
-        space.cells.size() + space.scratch_size < KEPT_DOUBLES
+        space.cells.size() + space.scratch_size + space.similarities.size() < KEPT_DOUBLES
         and len(spare_workspaces) < KEPT_WORKSPACES
     ):
         spare_workspaces.append(space)
@@ -56,6 +56,20 @@ cdef class Measure:
 
     A subclass says what is attached to a tree, and how two attachments give a raw value.
     """
+
+    cdef int set_rule(self, str name, bint normalize, dict parameters) except -1:
+        cdef Rule* rule = &self.rule
+        rule.lam, rule.mu = parameters.get("lam", 1), parameters.get("mu", 1)
+        rule.terminal_factor = parameters.get("terminal_factor", 1)
+        rule.optional_decay = parameters.get("optional_decay", 0)
+        longest, rule.option = parameters.get("longest"), parameters.get("option", False)
+        rule.longest = UINT32_MAX if longest is None else min(longest, UINT32_MAX - 1)
+        self.normalize, self.ordinary = normalize, 1 - 1e-7 if normalize else DBL_MAX
+        return describe_rule(rule, name)
+
+    @property
+    def has_graded_walk(self):
+        return self.rule.absorb[0] != NULL
 
     cdef Attachment* make(self, Tree tree) except NULL:
         raise NotImplementedError
@@ -97,19 +111,12 @@ cdef class Measure:
 cdef class PlanMeasure(Measure):
     """A kernel in which nodes match exactly or not at all. The parameters are already checked."""
 
-    def __cinit__(
-        self, str name not None, bint normalize, *, double lam=1, double mu=1,
-        double terminal_factor=1, longest=None, bint option=False,
-    ):
-        self.rule.lam, self.rule.mu, self.rule.terminal_factor = lam, mu, terminal_factor
-        self.rule.longest = UINT32_MAX if longest is None else min(longest, UINT32_MAX - 1)
-        self.rule.option = option
-        describe_rule(&self.rule, name)
+    def __cinit__(self, str name not None, bint normalize, **parameters):
+        self.set_rule(name, normalize, parameters)
         self.rule.needs_wide |= self.rule.is_complete
         self.scheme = number_of((name, self.rule.variant, self.rule.is_complete))
-        self.identity = number_of((name, lam, mu, terminal_factor, longest, option))
-        self.normalize, self.sees_labels_only = normalize, True
-        self.ordinary = 1 - 1e-7 if normalize else DBL_MAX
+        self.identity = number_of((name, *parameters.items()))
+        self.sees_labels_only = True
 
     @property
     def walks(self):
@@ -192,7 +199,7 @@ cdef Attachment* attach(Measure measure, Tree tree) except NULL:
 cdef inline double _raw(Measure measure, Attachment* a, Attachment* b) except? -1:
     global idle_workspace
     cdef double raw, cost = <double>a.size * b.size
-    if measure.rule.longest != UINT32_MAX:
+    if measure.rule.uses_chains and measure.rule.longest != UINT32_MAX:
         cost *= min(a.width, b.width) + 1
     if cost > SMALL_PAIR:
         return _raw_without_gil(measure, a, b)

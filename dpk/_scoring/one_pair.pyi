@@ -5,6 +5,8 @@ from dpk._trees.tree import Tree
 
 class PairCall:
     _pair_measure: Measure | None
+    _inner: PairCall | None
+    _inner_measure: Measure | None
     def __call__(self, x: Any, y: Any) -> Any: ...
 
 def kernel(t1: object, t2: object, *, lam: float = 1.0, normalize: bool = False) -> float: ...

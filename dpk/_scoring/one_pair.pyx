@@ -72,6 +72,7 @@ cdef inline object _call(PairCall kernel, object x, object y):
     cdef Measure measure = kernel._pair_measure
     if (
         measure is not None
+        and (kernel._inner is None or kernel._inner._pair_measure is kernel._inner_measure)
         and (type(x) is Tree or type(x) is str) and (type(y) is Tree or type(y) is str)
     ):
         return similarity(measure, to_tree(x), to_tree(y))
@@ -92,6 +93,9 @@ cdef class PairCall:
 
     cdef void* vectorcall
     cdef public Measure _pair_measure    # None to send every call to `_call`
+    # A kernel that the measure was made from, and what that one's own was then.
+    cdef public PairCall _inner
+    cdef public Measure _inner_measure
 
     def __cinit__(self):
         self.vectorcall = <void*>_vectorcall

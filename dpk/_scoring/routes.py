@@ -7,6 +7,7 @@ from dpk._scoring.by_features import FeatureScorer
 from dpk._scoring.by_pair import PairScorer
 from dpk._scoring.by_tile import TileScorer
 from dpk._scoring.counting import Counter
+from dpk._scoring.graded import GradedMeasure, GradedTileScorer
 from dpk._scoring.matrix import Scorer
 from dpk._scoring.measure import PlanMeasure
 from dpk._scoring.sinks import Sink
@@ -16,6 +17,7 @@ _SAMPLE = 256
 # Where the routes' times cross, as bench/test_routes.py measures them.
 _PAIRS_FOR_FEATURES = 200
 _NODE_PAIRS_FOR_FEATURES = 50_000
+_FEWEST_FOR_GRADED_TILES = 5
 _LARGE_TREE = 1000  # nodes; a tile would hold too few such trees
 # Paths grow with size times depth, so past this mean depth listing them costs too much.
 _MOST_PATHS_A_NODE = 40
@@ -76,3 +78,10 @@ def make_scorer(
     if rows is columns:
         return FeatureScorer(Counter(measure), columns, True)
     return _UnlessDeep(measure, columns)
+
+
+def graded_scorer(measure: GradedMeasure, columns: list[Tree], rows: list[Tree] | None) -> Scorer:
+    is_thin = rows is not None and min(len(rows), len(columns)) < _FEWEST_FOR_GRADED_TILES
+    if is_thin or not measure.fits_doubles or mean_size(columns) > _LARGE_TREE:
+        return PairScorer(measure, columns)
+    return GradedTileScorer(measure, columns)

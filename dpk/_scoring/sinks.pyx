@@ -110,21 +110,29 @@ cdef class MatrixSink(Sink):
 
 @cython.final
 cdef class SumSink(Sink):
-    """Adds a weighted multiple of each block to a strip whose first row is `first_row`."""
+    """Adds a weighted multiple of each block to a strip whose first row is `first_row`.
+
+    With `places`, each row goes to the strip's row of that number, so that several can share one.
+    """
 
     cdef double[:, ::1] strip
     cdef double weight
     cdef Py_ssize_t first_row
+    cdef vector[Py_ssize_t] places
 
-    def __cinit__(self, double[:, ::1] strip not None, double weight, Py_ssize_t first_row):
+    def __cinit__(
+        self, double[:, ::1] strip not None, double weight, Py_ssize_t first_row, places=()
+    ):
+        self.places = places
         self.strip, self.weight, self.first_row = strip, weight, first_row
 
     cdef int take(self, Block block) except -1 nogil:
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i, j, place
         cdef double weight = self.weight
         cdef double* row
         for i in range(block.rows):
-            row = &self.strip[block.first_row - self.first_row + i, block.first_column]
+            place = block.first_row - self.first_row + i
+            row = &self.strip[self.places[place] if self.places.size() else place, block.first_column]
             for j in range(block.columns):
                 row[j] += weight * block.values[i * block.stride + j]
         return 0

@@ -4,8 +4,10 @@ cdef extern from *:
     """
     #if defined(__GNUC__)
     #define dpk_prefetch(address) __builtin_prefetch(address)
+    #define dpk_keep_scalar() __asm__("")
     #else
     #define dpk_prefetch(address) ((void)0)
+    #define dpk_keep_scalar() ((void)0)
     #endif
 
     #if defined(__GNUC__) && defined(__x86_64__)
@@ -31,6 +33,8 @@ cdef extern from *:
     #endif
     """
     void prefetch "dpk_prefetch" (const void* address) noexcept nogil
+    # Keep a loop that looks things up by key from being vectorised, which would slow it.
+    void keep_scalar "dpk_keep_scalar" () noexcept nogil
     # Return the function, compiled for the widest vectors that this processor has. Every version
     # gives the same bits.
     void* widest "dpk_widest" (...) noexcept nogil

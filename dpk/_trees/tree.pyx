@@ -7,8 +7,9 @@ from libc.string cimport memcpy
 from dpk._support.containers cimport mix
 from dpk._trees.symbols cimport LABELS
 
-from dpk._trees.notes import Notes, join_notes, restore_notes, word_order
+from dpk._trees.notes import Notes, join_notes, object_array, restore_notes, word_order
 from dpk._trees.shape import ordered
+from dpk._trees.vectors import place_vectors
 
 cdef extern from *:
     """
@@ -452,6 +453,32 @@ cdef class Tree:
                 label = f(label)
             builder.add(LABELS.acquire_text(label), self.flat.parents[node])
         return self._relabelled(builder)
+
+    def with_vectors(self, vectors, *, nodes=None, groups=None):
+        """Return the tree with vectors on its words, for `SmoothedKernel`.
+
+        Parameters
+        ----------
+        vectors : mapping or array
+            From label to vector, such as a dict or gensim's ``KeyedVectors``; or a row for each
+            of `nodes`. A missing or all-zero vector is no vector.
+        nodes : iterable of int, optional
+            Numbers in pre-order; by default `word_nodes`. Other nodes keep what they have.
+        groups : iterable, optional
+            A value for each of `nodes`, such as its tag. Nodes of different groups are not alike.
+
+        Examples
+        --------
+        >>> table = {"cat": [3, 4], "dog": [4, 3]}
+        >>> cat, dog = (dpk.parse(f"(NN {word})").with_vectors(table) for word in table)
+        >>> round(dpk.SmoothedKernel(dpk.DescendingPathKernel(), power=1)(cat, dog), 2)
+        1.96
+        """
+        labels, parents = self.to_arrays()
+        notes = notes_of(self)
+        by_node = object_array([None] * len(labels) if notes.vectors is None else notes.vectors)
+        place_vectors(labels, by_node, vectors, self.word_nodes() if nodes is None else nodes, groups)
+        return with_notes(from_pre_order(labels, parents), notes._replace(vectors=by_node))
 
     def __str__(self):
         cdef const Flat* flat = self.nodes()

@@ -33,11 +33,10 @@ class _Tally(NamedTuple):
 
     def report(self, title: str, score: float, shared: int | None, only: int | None) -> Report:
         """Name the heaviest that are shared, and the first that one tree alone has."""
-        both = np.flatnonzero(self.counts.all(axis=0))
+        is_shared = self.counts.all(axis=0) | (self.parts != 0)  # alike words need not be equal
+        both = np.flatnonzero(is_shared)
         kept = both[np.argsort(-self.parts[both], kind="stable")][:shared]
-        alone = [
-            np.flatnonzero(own * (other == 0)) for own, other in (self.counts, self.counts[::-1])
-        ]
+        alone = [np.flatnonzero(own * ~is_shared) for own in self.counts]
         places = np.concatenate([kept, *(found[:only] for found in alone)])
         counts = ([int(count) for count in row] for row in self.counts[:, places].tolist())
         rows = list(zip(self.names(places), *counts, self.parts[places].tolist(), strict=True))
@@ -73,7 +72,7 @@ class Explanation:
         if "_kernel" in state:
             return
         # Release 0.1 stored the results, and not the kernel.
-        self._state_in_format_1 = state
+        self._state_in_format_1, self.similar_words = state, {}
         self._title = f"{self.score:.6g} = {state['_kernel_name']}"
         only = self.only_in_first, self.only_in_second
         counts = (
@@ -172,8 +171,15 @@ class Explanation:
         """The paths, or labels, that the second tree alone has, with their counts."""
         return {name: b for name, a, b, _ in self._whole.rows if not a}
 
+    @cached_property
+    def similar_words(self) -> dict[tuple[str, str], float]:
+        """For a smoothed kernel, the pairs of words that met and how alike they were."""
+        return self._kernel._words_that_met(*self.trees)
+
     def _report(self, rows: int) -> Report:
-        return self._by_fragment.report(self._title, self.score, rows, 3)
+        pairs = [f"{a} ~ {b} {s:.2f}" for (a, b), s in self.similar_words.items() if a != b]
+        notes = (f"similar words:  {';  '.join(pairs[:rows])}",) if pairs else ()
+        return self._by_fragment.report(self._title, self.score, rows, 3)._replace(notes=notes)
 
     def __repr__(self) -> str:
         return report.as_text(self._report(10))

@@ -25,7 +25,7 @@ class Report(NamedTuple):
     def remarks(self) -> list[str]:
         remarks = [f"all else that is shared adds {self.rest:.4g}"] if self.rest else []
         for side, count, other in ("first", self.alone[0], 2), ("second", self.alone[1], 1):
-            examples = [_short(row[0]) for row in self.rows if not row[other]]
+            examples = [_short(row[0]) for row in self.rows if not row[other] and not row[3]]
             if count:
                 more = ["..."] * (count > len(examples))
                 remarks.append(f"only in the {side} ({count:,}):  {';  '.join(examples + more)}")

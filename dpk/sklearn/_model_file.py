@@ -14,6 +14,7 @@ from dpk._kernels.base import Kernel
 from dpk._support.errors import check_format
 from dpk._support.output import replacing
 from dpk._trees.tree import Tree
+from dpk._trees.vectors import Vector
 
 Model = TypeVar("Model")
 
@@ -36,12 +37,15 @@ class _Writer:
 
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
+        self.vectors: dict[Vector, int] = {}  # each is stored once, however many trees have it
 
     def encode(self, value: Any) -> Any:
         if value is None or isinstance(value, str | int | float):
             return value
         if isinstance(value, np.generic):
             return self.encode(value.item())
+        if isinstance(value, Vector):
+            return ["vector", self.vectors.setdefault(value, len(self.vectors))]
         if isinstance(value, Tree):
             format_number, labels, parents, *notes = value.__reduce__()[1]
             return ["tree", format_number, labels, parents, *map(self.encode, notes)]
@@ -63,6 +67,8 @@ class _Writer:
 class _Reader:
     def __init__(self, arrays: Mapping[str, Any]) -> None:
         self.arrays = arrays
+        rows = np.split(arrays["vectors"].astype("<f8"), arrays["vector_ends"])[:-1]
+        self.vectors = [stored.restore_vector(row) for row in rows]
 
     def decode(self, value: Any) -> Any:
         if not isinstance(value, list):
@@ -70,6 +76,8 @@ class _Reader:
         tag, *parts = value
         if tag == "tree":
             return stored.restore_tree(*parts[:3], *map(self.decode, parts[3:]))
+        if tag == "vector":
+            return self.vectors[parts[0]]
         if tag == "array":
             return self.arrays[parts[0]]
         parts = list(map(self.decode, parts))
@@ -85,6 +93,8 @@ class _Reader:
 def save(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
     writer = _Writer()
     text = json.dumps({"is": _MARK, "format": _FORMAT, "state": writer.encode(state)})
+    writer.arrays["vectors"] = np.concatenate([np.empty(0), *(x.values() for x in writer.vectors)])
+    writer.arrays["vector_ends"] = np.cumsum([x.dimension for x in writer.vectors], dtype=np.int64)
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **writer.arrays)
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dpk._kernels.base import Kernel, check_kernel
 from dpk._kernels.corpus import Corpus
-from dpk._scoring.matrix import Matrix
+from dpk._scoring.matrix import Matrix, to_half_squares
 from dpk._scoring.strips import rows_that_fit
 from dpk._support.checks import check_count, check_flag
 from dpk.sklearn._base import TakesTrees
@@ -72,11 +72,7 @@ def _to_distances(matrix: Matrix, row_diagonal: Matrix, column_diagonal: Matrix)
     step = rows_that_fit(16 * len(column_diagonal))
     for start in range(0, len(matrix), step):
         strip = matrix[start : start + step]
-        # In halves, so that nothing overflows.
-        mean = row_diagonal[start : start + step, None] / 2 + column_diagonal / 2
-        np.subtract(mean, strip, out=strip)
-        # The root would magnify rounding, and set equal trees 1e-8 apart.
-        strip[strip < 2e-13 * mean] = 0
+        to_half_squares(strip, row_diagonal[start : start + step, None], column_diagonal)
         np.sqrt(strip, out=strip)
         strip *= math.sqrt(2)
 

@@ -160,3 +160,24 @@ def test_choosing_columns(run, tmp_path):
     (tmp_path / "y").write_text(CONLLU.format("cats", "sleep"))
     assert "pass --tags upos" in run("gram", "y", "--tags", "xpos", status=1)
     assert "lemma column is empty" in run("gram", "y", "--words", "lemma", status=1)
+
+
+def test_every_counting_kernel_has_its_options(run):
+    assert run("compare", OWL, ELK, "--kernel", "spectrum", "--q", "2") == "3.0\n"
+    assert (
+        run("compare", OWL, ELK, "--kernel", "route", "--by", "production", "--max-length", "0")
+        == "3.0\n"
+    )
+
+
+def test_scoring_a_parser(run, tmp_path):
+    (tmp_path / "parsed").write_text("(NX (DT a) (NN owl))\n(())\n")
+    assert run("compare", "a.mrg", "parsed", "--score", "leaf-ancestor") == "0.875\n0.0\n"
+    assert "mean of 2 rows: 0.4375" in run.err
+    (tmp_path / "shifted").write_text(f"{OWL}\n{OWL}\n")
+    assert "row 1: the sentences differ at word 1" in run(
+        "compare", "a.mrg", "shifted", "--score", "leaf-ancestor", status=1
+    )
+    assert "does not apply" in run(
+        "compare", OWL, OWL, "--score", "leaf-ancestor", "--lam", "1", status=1
+    )

@@ -1,0 +1,13 @@
+cimport cython
+from libcpp.vector cimport vector
+
+cdef enum:
+    VECTOR_STEP = 32    # a vector is padded with zeros to a multiple of this
+
+
+@cython.final
+cdef class Vector:
+    cdef vector[double] storage
+    cdef double* data
+    cdef readonly size_t dimension
+    cdef object __weakref__
