@@ -17,11 +17,13 @@ from dpk._matching.vocabulary import Vocabulary, paths_of_format_1
 from dpk._trees.tree import restore_tree
 from dpk._trees.vectors import restore_vector
 from dpk._uses.index import Pairs
+from dpk._uses.matches import Match
 
 __all__ = [
     "Absent",
     "Corpus",
     "Features",
+    "Match",
     "Pairs",
     "Vocabulary",
     "blank_kernel",

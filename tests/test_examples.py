@@ -82,12 +82,25 @@ def test_diversity(monkeypatch, tmp_path):
     assert abs(float(lines[0].split()[0])) == 0 < 0.5 < float(lines[1].split()[0])
 
 
-def test_near_duplicates(tmp_path):
-    body = "(rows):\n" + "".join(f"    rows = [x + {i} for x in rows if x]\n" for i in range(4))
-    other = "(path):\n" + "    with open(path) as file:\n        print(file.read())\n" * 4
-    (tmp_path / "a.py").write_text(f"def first{body}def other{other}def second{body}    return 1\n")
-    (line,) = run("recipes/near_duplicates.py", tmp_path)
-    assert line.split()[2::2] == ["first", "second"]
+@pytest.mark.parametrize(
+    ("language", "name", "template"),
+    [
+        ("python", "a.py", "def {}({}):\n{}"),
+        ("javascript", "a.js", "function {}({}) {{\n{}}}\n"),
+    ],
+)
+def test_near_duplicates(tmp_path, language, name, template):
+    body = "".join(f"    rows = f(rows[{i}] + 1, g(x))\n" for i in range(4))
+    other = "    print(a.b.c, not_so - 2 * 3)\n" * 4
+    functions = (
+        ("first", "rows", body),
+        ("other", "a", other),
+        ("second", "rows", body + "    go()\n"),
+    )
+    (tmp_path / name).write_text("".join(template.format(*parts) for parts in functions))
+    (line,) = run("recipes/near_duplicates.py", tmp_path, language, name[1:])
+    places = ["1-5", "11-16"] if language == "python" else ["1-6", "13-19"]
+    assert line.split()[1:] == [f"{tmp_path / name}:{lines}" for lines in places]
 
 
 def test_documents(tmp_path):
@@ -95,8 +108,18 @@ def test_documents(tmp_path):
     (part := tmp_path / "part").write_text(sample.read_text().splitlines()[0])
     assert run("recipes/documents.py", sample, sample)[0] == "similarity: 1.000"
     lines = run("recipes/documents.py", sample, part)
-    assert 0.6 < float(lines[0].split()[1]) < 0.8
+    assert lines[0] == "similarity: 0.200"
     assert lines[1].startswith("1.00  The owl")
+
+
+def test_two_collections(monkeypatch):
+    recipe = load(monkeypatch, "recipes", "genres")
+    trees = sentences(1200)
+    documents = [trees[start : start + 20] for start in range(0, 1200, 20)]
+    short = [[tree for tree in document if tree.size < 40] for document in documents]
+    assert recipe.compare(documents[:30], short[30:])[1] < 0.01
+    halves = [recipe.compare(documents[i::6], documents[i + 1 :: 6])[1] for i in range(5)]
+    assert sum(p < 0.05 for p in halves) <= 1
 
 
 def test_svmlight_tk(tmp_path):

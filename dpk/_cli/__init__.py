@@ -12,11 +12,11 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from dpk import __version__
-from dpk._cli import compare, gram, predict, search, train
+from dpk._cli import compare, gram, pairs, predict, search, train
 from dpk._support.output import printable
 
 # Each has a docstring, EXAMPLES, add_options and run.
-_COMMANDS = compare, gram, search, train, predict
+_COMMANDS = compare, gram, search, pairs, train, predict
 
 
 class _Parser(argparse.ArgumentParser):

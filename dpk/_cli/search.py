@@ -2,10 +2,16 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from itertools import starmap
+from typing import Any
+
+import numpy as np
 
 from dpk._cli import options
-from dpk._cli.inputs import read_entries, trees_of
-from dpk._support.output import printable
+from dpk._cli.inputs import Entry, read_entries, trees_of
+from dpk._kernels.base import Kernel
+from dpk._support.output import csv_text
 from dpk._uses.index import Index
 
 EXAMPLES = ["dpk search '(NP (DT a) (NN cat))' treebank/*.mrg -k 5 --json"]
@@ -16,26 +22,62 @@ def add_options(parser: ArgumentParser) -> None:
     add("query", metavar="QUERY", help="a tree in brackets, or a file of queries")
     add("files", nargs="+", metavar="FILE", help="the trees to search")
     add("-k", type=int, default=10, help="results for each query; default: 10")
-    add("--json", action="store_true", help="print JSON lines instead of a table")
+    add("--min-score", type=float, metavar="S", help="leave out lower scores")
+    add_index_options(parser, "none")
     options.add_kernel_options(parser, normalize=True)
     options.add_tree_options(parser)
+
+
+def add_index_options(parser: ArgumentParser, weighting: str) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON lines instead of a table")
+    parser.add_argument(
+        "--weighting",
+        choices=("tfidf", "none"),
+        default=weighting,
+        help=f"tfidf makes common fragments count little; default: {weighting}",
+    )
+
+
+def make_index(entries: list[Entry], kernel: Kernel, arguments: Namespace) -> Index:
+    if arguments.weighting == "none":
+        return Index(trees_of(entries), kernel)
+    unused = {"--lam", "--mu", "--terminal-factor", "--vectors"}
+    unused &= set(options.given_kernel_options(arguments))
+    for option in sorted(unused) + ["--no-normalize"] * (not arguments.normalize):
+        raise ValueError(f"{option} plays no part under tfidf; add --weighting none")
+    return Index(trees_of(entries), kernel, weighting="tfidf")
+
+
+def print_records(names: list[str], records: Iterable[dict[str, Any]], as_json: bool) -> None:
+    """Print JSON lines, or a table of the named fields."""
+    if not as_json:
+        print(*names, sep="\t")
+    for record in records:
+        if as_json:
+            print(json.dumps(record))
+        else:
+            cells = (
+                f"{record[name]:.6g}" if name == "score" else str(record[name]) for name in names
+            )
+            print(*map(csv_text, cells), sep="\t")
 
 
 def run(arguments: Namespace) -> None:
     kernel = options.make_kernel(arguments)
     queries, entries = read_entries(arguments, [arguments.query], arguments.files)
-    index = Index(trees_of(entries), kernel)
-    scores, indices = index.search(trees_of(queries), arguments.k, n_threads=arguments.threads)
-    if not arguments.json:
-        print("query\trank\tscore\tindex\tfile\trow\ttree")
-    for query, (row_scores, row_indices) in enumerate(zip(scores, indices, strict=True)):
-        for rank, number in enumerate(row_indices.tolist(), 1):
-            entry, score = entries[number], float(row_scores[rank - 1])
-            hit = {"query": query, "rank": rank, "score": score, "index": number}
-            place = {"file": entry.file, "row": entry.row, "tree": str(entry.tree)}
-            if arguments.json:
-                label = {} if entry.label is None else {"label": entry.label}
-                print(json.dumps({**hit, **place, **label}))
-            else:
-                cells = {**hit, "score": f"{score:.6g}", **place}.values()
-                print(*(printable(str(cell)) for cell in cells), sep="\t")
+    scores, indices = make_index(entries, kernel, arguments).search(
+        trees_of(queries), arguments.k, min_score=arguments.min_score, n_threads=arguments.threads
+    )
+
+    def hit(query: int, place: int) -> dict[str, Any]:
+        entry = entries[number := int(indices[query, place])]
+        found: dict[str, Any] = {
+            "query": query,
+            "rank": place + 1,
+            "score": float(scores[query, place]),
+        }
+        found |= {"index": number, "file": entry.file, "row": entry.row, "tree": str(entry.tree)}
+        return found if entry.label is None else found | {"label": entry.label}
+
+    names = ["query", "rank", "score", "index", "file", "row", "tree"]
+    print_records(names, starmap(hit, np.argwhere(indices >= 0).tolist()), arguments.json)

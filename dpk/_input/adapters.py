@@ -6,6 +6,7 @@ from typing import Any
 
 from dpk._input.code import from_ast, from_tree_sitter
 from dpk._input.dependencies import from_dependencies
+from dpk._input.markup import from_element, from_soup
 from dpk._input.objects import from_nltk, from_stanza
 from dpk._support.checks import is_missing
 from dpk._trees.tree import Tree
@@ -18,12 +19,19 @@ _ADAPTERS: dict[tuple[str, str], Callable[[Any], Tree]] = {
     ("ast", "AST"): from_ast,
     ("tree_sitter", "Tree"): from_tree_sitter,
     ("tree_sitter", "Node"): from_tree_sitter,
+    ("xml", "Element"): from_element,
+    ("xml", "ElementTree"): from_element,
+    ("lxml", "_Element"): from_element,
+    ("lxml", "_ElementTree"): from_element,
+    ("bs4", "Tag"): from_soup,
 }
 
 
 @lru_cache(maxsize=1000)
 def adapter_for(kind: type) -> Callable[[Any], Tree] | None:
     """Return the function that converts instances of a class, or None."""
+    if kind.__module__.startswith("xml.dom"):  # its Element is not ElementTree's
+        return None
     names = ((str(base.__module__).partition(".")[0], base.__name__) for base in kind.__mro__)
     return next((_ADAPTERS[name] for name in names if name in _ADAPTERS), None)
 

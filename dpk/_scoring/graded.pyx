@@ -24,9 +24,9 @@ from dpk._support.numbers cimport Wide, lift, number, plus, widen
 from dpk._trees.tree cimport Attachment, Tree
 
 cdef enum:
-    TILE_NODES = 16384
-    TILE_TREES = 512
-    BLOCK_ROWS = 128
+    TILE_NODES = 24576
+    TILE_TREES = 1024
+    BLOCK_ROWS = 256
 
 
 cdef inline void _step(void* const* functions, const Lanes* at, number* state) noexcept nogil:

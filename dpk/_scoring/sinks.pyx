@@ -109,6 +109,21 @@ cdef class MatrixSink(Sink):
 
 
 @cython.final
+cdef class ShiftedSink(Sink):
+    """Passes blocks on, some columns further to the right."""
+
+    cdef Sink sink
+    cdef Py_ssize_t shift
+
+    def __cinit__(self, Sink sink not None, Py_ssize_t shift):
+        self.sink, self.shift = sink, shift
+
+    cdef int take(self, Block block) except -1 nogil:
+        block.first_column += self.shift
+        return self.sink.take(block)
+
+
+@cython.final
 cdef class SumSink(Sink):
     """Adds a weighted multiple of each block to a strip whose first row is `first_row`.
 
@@ -179,8 +194,8 @@ cdef class BestSink(Sink):
             self.filled[row] = filled
         return 0
 
-    def result(self):
-        """Return the scores and the columns, best first."""
+    def result(self, double min_score):
+        """Return the scores and the columns, best first. A lower score becomes 0, in column -1."""
         cdef size_t row, i
         scores = np.empty(self.heaps.size())
         columns = np.empty(self.heaps.size(), dtype=np.int64)
@@ -189,7 +204,9 @@ cdef class BestSink(Sink):
         for row in range(self.filled.size()):
             sort_heap(self.heaps.data() + row * self.k, self.heaps.data() + (row + 1) * self.k)
         for i in range(self.heaps.size()):
-            score_cells[i], column_cells[i] = -self.heaps[i].first, self.heaps[i].second
+            score_cells[i], column_cells[i] = max(-self.heaps[i].first, min_score), self.heaps[i].second
+            if -self.heaps[i].first < forgiving(min_score):
+                score_cells[i], column_cells[i] = 0, -1
         shape = (self.filled.size(), self.k)
         return scores.reshape(shape), columns.reshape(shape)
 

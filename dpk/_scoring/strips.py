@@ -67,7 +67,7 @@ def cut_strips(
     """Cut a job, largest strip first. The thread count plays no part, so it changes no bit."""
     if not n_rows or not n_columns:
         return []
-    wanted = min(64, max(1, int(nanoseconds / _STRIP_NANOSECONDS)))
+    wanted = min(32, max(1, int(nanoseconds / _STRIP_NANOSECONDS)))
     height = min(max_rows, math.ceil(n_rows / wanted))
     if height > 32:
         height = min(max_rows, math.ceil(height / 32) * 32)  # scorers work on 32 rows at a time

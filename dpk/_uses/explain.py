@@ -13,10 +13,12 @@ from dpk._kernels.descending_path import or_default
 from dpk._kernels.tree_kernel import TreeKernel
 from dpk._scoring import counting
 from dpk._scoring.matrix import Matrix
+from dpk._support.checks import check_count
 from dpk._support.output import replacing
 from dpk._trees.tree import Tree
 from dpk._uses import report
 from dpk._uses.drawing import draw, shades
+from dpk._uses.matches import Match, find_matches
 from dpk._uses.report import Report
 
 _FRAGMENTS_KEPT = 1000
@@ -175,6 +177,22 @@ class Explanation:
     def similar_words(self) -> dict[tuple[str, str], float]:
         """For a smoothed kernel, the pairs of words that met and how alike they were."""
         return self._kernel._words_that_met(*self.trees)
+
+    def matches(self, min_size: int = 10) -> list[Match]:
+        """Return the largest subtrees that the two trees share, words aside.
+
+        They come largest first, have at least `min_size` nodes, and do not overlap. Each has its
+        ``size``, its root's numbers ``first`` and ``second``, and for code and markup its
+        ``first_lines`` and ``second_lines``.
+
+        Examples
+        --------
+        >>> import ast
+        >>> why = dpk.explain(ast.parse("x = f(y)"), ast.parse("import z\\na = g(b)"))
+        >>> why.matches(min_size=5)
+        [Match(size=8, first=1, second=4, first_lines=(1, 1), second_lines=(2, 2))]
+        """
+        return find_matches(*self.trees, check_count("min_size", min_size))
 
     def _report(self, rows: int) -> Report:
         pairs = [f"{a} ~ {b} {s:.2f}" for (a, b), s in self.similar_words.items() if a != b]

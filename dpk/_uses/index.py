@@ -4,14 +4,14 @@ import copy
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpk._kernels.base import Kernel
 from dpk._kernels.corpus import Corpus
-from dpk._kernels.descending_path import DescendingPathKernel
+from dpk._kernels.descending_path import or_default
 from dpk._scoring.sinks import BestSink, ThresholdSink
 from dpk._scoring.strips import Strip
 from dpk._support.checks import check_count
@@ -29,6 +29,14 @@ class Pairs(NamedTuple):
     scores: NDArray[np.float64]
 
 
+def _check_score(min_score: object) -> float:
+    if not isinstance(min_score, numbers.Real):
+        raise TypeError(f"min_score must be a number, got {min_score!r}")
+    if math.isnan(min_score):
+        raise ValueError("min_score must be a number, got nan")
+    return float(min_score)
+
+
 class Index:
     """Trees prepared for exact search.
 
@@ -38,6 +46,10 @@ class Index:
         Of trees, or of whatever the kernel takes.
     kernel : kernel, optional
         By default the normalised descending path kernel. The index keeps a copy.
+    weighting : "tfidf", optional
+        Score by the cosine of sublinear TF-IDF over the kernel's fragments, so that what most trees
+        have counts little. The decay then plays no part. The weights are those of `trees`, and
+        `add` does not change them.
 
     Examples
     --------
@@ -50,10 +62,18 @@ class Index:
     (array([0]), array([2]))
     """
 
-    def __init__(self, trees: Iterable[Any], kernel: Kernel | None = None) -> None:
-        self._corpus = Corpus(
-            DescendingPathKernel(normalize=True) if kernel is None else kernel, trees
-        )
+    def __init__(
+        self,
+        trees: Iterable[Any],
+        kernel: Kernel | None = None,
+        *,
+        weighting: Literal["tfidf"] | None = None,
+    ) -> None:
+        self._corpus = Corpus(or_default(kernel), trees, weighting)
+
+    def add(self, trees: Iterable[Any]) -> None:
+        """Append rows. On average the cost follows their number, not the index's size."""
+        self._corpus.add(trees)
 
     @property
     def kernel(self) -> Kernel:
@@ -64,13 +84,15 @@ class Index:
         return len(self._corpus)
 
     def __repr__(self) -> str:
-        return f"<Index of {len(self):,} rows with {self._corpus.kernel!r}>"
+        weighted = "weighted " * bool(self._corpus.weighting)
+        return f"<Index of {len(self):,} {weighted}rows with {self._corpus.kernel!r}>"
 
     def search(
         self,
         queries: Iterable[Any] | None = None,
         k: int = 10,
         *,
+        min_score: float | None = None,
         n_threads: int | None = None,
         progress: bool | None = None,
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -81,6 +103,8 @@ class Index:
         queries : iterable, optional
             Without queries, each row is searched for among the others.
         k : int
+        min_score : float, optional
+            Places that no row with this score fills have the index -1 and the score 0.
         n_threads, progress
             As in ``gram``.
 
@@ -89,14 +113,15 @@ class Index:
         scores, indices : ndarray
             A row for each query, with `k` columns or as many as there are candidates.
         """
-        corpus = self._corpus
-        given = None if queries is None else corpus.kernel._instances(queries)
-        rows = corpus.instances if given is None else given
-        k = min(check_count("k", k), max(len(corpus) - (given is None), 0))
+        least = -math.inf if min_score is None else _check_score(min_score)
+        given = None if queries is None else self._corpus.kernel._instances(queries)
+        columns = self._corpus.columns
+        rows = columns.instances if given is None else given
+        k = min(check_count("k", k), max(len(columns.instances) - (given is None), 0))
         check_memory(len(rows) * k * _BYTES_A_RESULT, f"{len(rows):,} x {k:,} results", "lower k")
         sink = BestSink(len(rows), k, given is None)
-        corpus.columns.pour(given, sink, n_threads=n_threads, progress=progress)
-        return sink.result()
+        columns.pour(given, sink, n_threads=n_threads, progress=progress)
+        return sink.result(least)
 
     def pairs(
         self, min_score: float, *, n_threads: int | None = None, progress: bool | None = None
@@ -108,26 +133,21 @@ class Index:
         first, second, scores : ndarray
             Each pair once, with ``first < second``.
         """
-        if not isinstance(min_score, numbers.Real):
-            raise TypeError(f"min_score must be a number, got {min_score!r}")
-        if math.isnan(min_score):
-            raise ValueError("min_score must be a number, got nan")
-        corpus, counts = self._corpus, [0]
+        min_score, columns, counts = _check_score(min_score), self._corpus.columns, [0]
+        size = len(columns.instances)
 
         def check_room(count: int) -> None:
             check_memory(count * _BYTES_A_PAIR, f"listing {count:,} pairs", "raise min_score")
 
         def find(strip: Strip) -> NDArray[Any]:
             sink = ThresholdSink(min_score)
-            corpus.columns.scorer.score(None, *strip, sink)
+            columns.scorer.score(None, *strip, sink)
             counts[0] += len(found := sink.result())
             check_room(counts[0])
             return found
 
-        check_room(math.comb(len(corpus), 2) if min_score <= 0 else 0)
-        parts = corpus.columns.run(
-            None, find, triangle=True, n_threads=n_threads, progress=progress
-        )
+        check_room(math.comb(size, 2) if min_score <= 0 else 0)
+        parts = columns.run(None, find, triangle=True, n_threads=n_threads, progress=progress)
         found = np.concatenate([ThresholdSink(min_score).result(), *parts])
-        order = np.argsort(found["first"] * len(corpus) + found["second"])
+        order = np.argsort(found["first"] * size + found["second"])
         return Pairs(found["first"][order], found["second"][order], found["score"][order])

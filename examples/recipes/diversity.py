@@ -3,9 +3,20 @@
 import sys
 
 import numpy as np
-from weighting import weighted_paths
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.pipeline import make_pipeline
 
 import dpk
+from dpk.sklearn import PathVectorizer
+
+
+def weighted_paths(trees):
+    """Return unit rows of paths under sublinear TF-IDF.
+
+    Plain DPK is dominated by the short paths that every long tree has many of.
+    """
+    steps = PathVectorizer(normalize=False), TfidfTransformer(sublinear_tf=True)
+    return make_pipeline(*steps).fit_transform(trees)
 
 
 def diversity(rows):

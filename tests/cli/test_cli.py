@@ -181,3 +181,16 @@ def test_scoring_a_parser(run, tmp_path):
     assert "does not apply" in run(
         "compare", OWL, OWL, "--score", "leaf-ancestor", "--lam", "1", status=1
     )
+
+
+def test_pairs_and_weighted_search(run, tmp_path):
+    (tmp_path / "x").write_text(f"{OWL}\n{ELK}\n{OWL}\n")
+    assert run("pairs", "x", "--min-score", "0.9").splitlines()[1:] == ["1\t0\t2\tx\t0\tx\t2"]
+    weighted, plain = (
+        json.loads(run("pairs", "x", "--json", *more).splitlines()[1])["score"]
+        for more in ([], ["--weighting", "none"])
+    )
+    assert weighted < plain == pytest.approx(7 / 9)
+    hits = run("search", ELK, "x", "--weighting", "tfidf", "--min-score", "0.7")
+    assert [line.split("\t")[3] for line in hits.splitlines()] == ["index", "1"]
+    assert "plays no part" in run("pairs", "x", "--lam", "2", status=1)

@@ -1,0 +1,6 @@
+from typing import Any
+
+from dpk._trees.tree import Tree
+
+def from_element(root: Any) -> Tree: ...
+def from_soup(root: Any) -> Tree: ...

@@ -1,0 +1,6 @@
+from typing import Any
+
+from dpk._trees.tree import Tree
+
+def pack_trees(trees: list[Tree]) -> tuple[list[str], bytes, dict[int, Any]]: ...
+def unpack_trees(labels: list[str], data: bytes, notes: dict[int, Any]) -> list[Tree]: ...
