@@ -112,7 +112,8 @@ cdef inline int _walk(
     at.lengths, at.spare = (<Workspace>walk.space).lengths, (<Workspace>walk.space).scratch
     at.chains = <number*>at.spare + at.lengths
     at.row_owners = (<Workspace>walk.space).owners.values.data()
-    at.owners, at.owner_floor = at.row_owners + walker.row_count, (<Workspace>walk.space).owner_floor
+    at.owners = at.row_owners + walker.row_count
+    at.owner_floor = (<Workspace>walk.space).owner_floor
     for hit in range(walk.hit_count):
         at.node = walker.nodes[walker.step_nodes[hits[hit].step]]
         at.node.parent_key = at.node.parent_key or UINT32_MAX

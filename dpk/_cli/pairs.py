@@ -12,7 +12,7 @@ EXAMPLES = ["dpk pairs treebank/*.mrg --min-score 0.8"]
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="the trees")
-    add("--min-score", type=float, default=0.5, metavar="S", help="default: 0.5")
+    add("--min-score", type=float, default=0.6, metavar="S", help="default: 0.6")
     add_index_options(parser, "tfidf")
     options.add_kernel_options(parser, normalize=True)
     options.add_tree_options(parser)

@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> None:
     if model._preparation:
         _check_like_training(entries, preparation)
     if arguments.vectors or preparation.vectors:
-        file, mark = preparation.vectors or (None, None)
+        file, mark = preparation.vectors or ("", None)
         entries, found = with_vectors(entries, arguments.vectors or file, arguments.encoding)
         if mark not in (None, found):
             raise ValueError(

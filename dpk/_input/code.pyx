@@ -9,6 +9,7 @@ from libcpp.vector cimport vector
 
 from dpk._input.objects cimport LineBuilder, Lines, Opener, convert
 
+cdef dict USUAL_NUMBERS = {"simple": 1, "conversion": -1}    # which are left out
 cdef dict ast_classes = {}
 
 
@@ -18,7 +19,8 @@ cdef tuple _describe(kind):
     fields = [(name, getattr(kind, name, 0) is None) for name in kind._fields if name != "ctx"]
     name = kind.__name__
     # "matchstar" could be that node's own variable, but "_" cannot.
-    return name, fields, ["_" if name == "MatchStar" else name.lower()], "lineno" in kind._attributes
+    filler = "_" if name == "MatchStar" else name.lower()
+    return name, fields, [filler], "lineno" in kind._attributes
 
 
 cdef str _constant(node):
@@ -58,8 +60,7 @@ cdef class AstOpener(Opener):
             value = getattr(node, field, None)
             varies = is_optional or type(value) is list
             if isinstance(value, int):
-                is_default = value == (1 if field == "simple" else -1 if field == "conversion" else 0)
-                value = None if is_default else str(int(value))
+                value = None if value == USUAL_NUMBERS.get(field, 0) else str(int(value))
             if type(value) is not list:
                 value = None if value is None else [value]
             if value:
@@ -81,7 +82,7 @@ cdef str _token_text(node):
 
 def from_tree_sitter(root):
     cdef LineBuilder builder = LineBuilder.__new__(LineBuilder)
-    cdef vector[int32_t] parents = [-1]
+    cdef vector[int32_t] parents = vector[int32_t](1, -1)
     cdef int32_t added
     cdef Lines lines
     cdef str kind

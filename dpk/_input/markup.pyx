@@ -89,7 +89,9 @@ def from_element(root):
             if type(tag) is not str and callable(tag):    # a comment, an instruction or an entity
                 page.text(text or "", False)
             else:
-                page.open(tag if type(tag) is str else str(tag), element.sourceline if has_lines else 0)
+                page.open(
+                    tag if type(tag) is str else str(tag), element.sourceline if has_lines else 0
+                )
                 if text:
                     page.text(text, True)
                 if len(element):
@@ -111,7 +113,9 @@ def from_soup(root):
     cdef Page page = Page()
     cdef list pending = [iter((root,))]
     if root.name == "[document]":
-        kept = [x for x in root.contents if x.name or (type(x).__name__ not in NOT_TEXT and x.strip())]
+        kept = [
+            x for x in root.contents if x.name or (type(x).__name__ not in NOT_TEXT and x.strip())
+        ]
         if len(kept) == 1 and kept[0].name:    # as the other libraries give it
             pending = [iter(kept)]
     while pending:

@@ -61,7 +61,7 @@ cdef class Opener:
 cdef Tree convert(object root, Opener opener):
     cdef LineBuilder builder = LineBuilder.__new__(LineBuilder)
     cdef list pending = [iter((root,))]
-    cdef vector[int32_t] parents = [-1]
+    cdef vector[int32_t] parents = vector[int32_t](1, -1)
     cdef int32_t node
     while pending:
         for item in pending[len(pending) - 1]:

@@ -53,7 +53,7 @@ def _entries(source: Source, wanted: set[str]) -> Iterator[tuple[str, NDArray[np
 
 def add_vectors(trees: list[Tree], file: Readable, encoding: str) -> tuple[list[Tree], str]:
     """Return the trees with their words' vectors, and a mark by which to know the file again."""
-    words = set()
+    words: set[str] = set()
     for tree in trees:
         labels = tree.to_arrays()[0]
         words.update(labels[node] for node in tree.word_nodes())

@@ -93,7 +93,9 @@ cdef inline uint32_t atom(Census* census, Kind kind, uint32_t value) except 0 no
     return _enter(census, make_key(kind, 0, value), content_hash(kind, 0, value))
 
 
-cdef inline uint32_t join(Census* census, Kind kind, uint32_t first, uint32_t second) except 0 nogil:
+cdef inline uint32_t join(
+    Census* census, Kind kind, uint32_t first, uint32_t second
+) except 0 nogil:
     cdef const Piece* pieces = census.pieces.data()
     return _enter(
         census, make_key(kind, first, second),

@@ -1,5 +1,6 @@
 """Room for the fragments of one tree."""
 
+from dpk._support.containers cimport make_zeros
 from dpk._support.interrupt cimport tick
 
 from dpk._support.errors import TooManyFragments
@@ -15,7 +16,7 @@ cdef int _make_room(Census* census, size_t wanted) except -1 nogil:
         bits += 1
     if census.pieces.size() < <size_t>1 << bits:
         census.pieces.resize(<size_t>1 << bits)
-    census.slots.assign(<size_t>2 << bits, 0)
+    make_zeros[uint32_t](census.slots, <size_t>2 << bits)
     census.room, census.shift = 1 << bits, 31 - bits
     return 0
 

@@ -104,7 +104,9 @@ cdef class Numbering:
             if kind_of(key) > POSITION:    # an unknown part makes a key that nothing has
                 key = make_key(kind_of(key), numbers[first_of(key)], numbers[second_of(key)])
             slot = self._find(key, pieces[i].hash)
-            numbers[i] = self._add(slot, key, pieces[i].hash) if adds and not slot.key else slot.number
+            numbers[i] = slot.number
+            if adds and not slot.key:
+                numbers[i] = self._add(slot, key, pieces[i].hash)
             if work != NULL and i % 256 == 1:
                 tick(work, 4096)
         return 0
@@ -182,8 +184,10 @@ cdef class Numbering:
                 if _is_label(key):
                     cells[2, places[i]] = len(labels)
                     labels.append(LABELS.text(second_of(key)))
+                elif kind_of(key) == POSITION:
+                    cells[2, places[i]] = second_of(key)
                 else:
-                    cells[2, places[i]] = places[second_of(key)] if first_of(key) else second_of(key)
+                    cells[2, places[i]] = places[second_of(key)]
         for i in range(<size_t>numbers.shape[0]):
             found[i] = places[numbers[i]]
         return labels, table[0].astype(np.uint8), table[1], table[2], entries

@@ -11,6 +11,7 @@ from libc.stdlib cimport free, malloc
 from dpk._matching.census cimport Piece, begin_census
 from dpk._matching.numbering cimport Numbering
 from dpk._matching.schedule cimport Seat, make_schedule
+from dpk._support.containers cimport make_zeros
 
 cdef enum:
     RUNS = LOW_LEVELS + 2
@@ -66,7 +67,7 @@ cdef Draft begin_plan(const Flat* tree):
     cdef Draft draft = Draft() if spare_draft is None else spare_draft
     spare_draft = None
     begin_census(&draft.census, 4 * tree.size, most_pieces(tree))
-    draft.visited.assign(tree.size + 1, 0)
+    make_zeros[uint32_t](draft.visited, tree.size + 1)
     return draft
 
 
@@ -106,7 +107,7 @@ cdef class Draft:
         cdef const Piece* pieces = self.census.pieces.data()
         cdef uint32_t i, piece, terms = 0, nodes = 0, groups = 0
         self.places.resize(tree.size)
-        self.groups.assign(self.census.size, 0)    # by piece: how many nodes have it
+        make_zeros[uint32_t](self.groups, self.census.size)    # by piece: how many nodes have it
         cdef uint32_t* sizes = self.groups.data()
         cdef uint32_t starts[RUNS]    # by level, and last for the pieces not counted
         cdef double most = 0

@@ -6,7 +6,7 @@ path stand together, as in a suffix array. The sort doubles the length compared 
 
 from libc.stdint cimport int32_t, uint32_t
 
-from dpk._support.containers cimport IdMap, Slot, insert, reset
+from dpk._support.containers cimport IdMap, Slot, insert, make_zeros, reset
 from dpk._support.interrupt cimport tick
 
 
@@ -27,7 +27,7 @@ cdef int _first_round(const Flat** trees, vector[Reach]& nodes) except -1 nogil:
     """Rank by label. A leaf's rank is odd, and never a non-leaf's."""
     cdef IdMap ranks
     cdef Slot* slot
-    cdef uint32_t first, count = 0
+    cdef uint32_t first, parent, count = 0
     cdef int32_t side, node
     cdef const Flat* tree
     reset(&ranks, trees[0].size + trees[1].size)
@@ -38,9 +38,8 @@ cdef int _first_round(const Flat** trees, vector[Reach]& nodes) except -1 nogil:
             slot = insert(&ranks, tree.labels[node])
             if not slot.value:
                 slot.value = count = count + 2
-            nodes.push_back(
-                Reach(slot.value + (tree.spans[node] == 1), first + tree.parents[node] if node else 0)
-            )
+            parent = first + tree.parents[node] if node else 0
+            nodes.push_back(Reach(slot.value + (tree.spans[node] == 1), parent))
     return 0
 
 
@@ -109,7 +108,7 @@ cdef int count_shared_paths(const Flat* a, const Flat* b, vector[uint64_t]& coun
         tick(&work, 50 * size)
 
     # First by the nodes in the longest path that a pair shares.
-    counts.assign(max(a.depth, b.depth) + 2, 0)
+    make_zeros[uint64_t](counts, max(a.depth, b.depth) + 2)
     for i in range(1, size):
         run = Run(0, order[i] <= <uint32_t>a.size, order[i] > <uint32_t>a.size)
         if i + 1 < size:

@@ -57,7 +57,9 @@ class Vocabulary(NamedTuple):
             if kind == _ABOVE:
                 names[entry] = f"{names[second]} > {names[firsts[entry]]}"
             elif kind > _POSITION:
-                stem, children, fills = entry, [], []
+                stem = entry
+                children: list[int] = []
+                fills: list[int] = []
                 while kinds[stem] > _ABOVE:
                     (children if kinds[stem] == _CHILD else fills).append(seconds[stem])
                     stem = firsts[stem]

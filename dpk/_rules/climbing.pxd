@@ -14,7 +14,9 @@ cdef struct Climber:
     uint32_t piece
 
 
-cdef inline uint32_t _step(Census* census, uint32_t path, uint32_t step, bint is_counted) except 0 nogil:
+cdef inline uint32_t _step(
+    Census* census, uint32_t path, uint32_t step, bint is_counted
+) except 0 nogil:
     if is_counted and census.pieces[path].count == 1:
         return join_once(census, ABOVE, path, step)
     return join(census, ABOVE, path, step)

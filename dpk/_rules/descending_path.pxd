@@ -113,7 +113,9 @@ cdef inline int find_keys(
     return 0
 
 
-cdef inline int shortcut(const Rule* rule, const Flat* a, const Flat* b, Wide* value) except -1 nogil:
+cdef inline int shortcut(
+    const Rule* rule, const Flat* a, const Flat* b, Wide* value
+) except -1 nogil:
     cdef vector[uint64_t] shared
     cdef size_t edges
     count_shared_paths(a, b, shared)

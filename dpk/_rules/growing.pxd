@@ -84,7 +84,9 @@ cdef inline int keep_fresh(Growth* growth, const Census* census) except -1 nogil
             place = growth.places[sprout.piece]
             if place >= growth.growing.size() or growth.growing[place].piece != sprout.piece:
                 place = growth.places[sprout.piece] = <uint32_t>growth.growing.size()
-                growth.growing.push_back(Sprout(sprout.piece, sprout.size, sprout.children, 0, 0, 0))
+                growth.growing.push_back(
+                    Sprout(sprout.piece, sprout.size, sprout.children, 0, 0, 0)
+                )
             known = &growth.growing[place]
             known.count += sprout.count
             known.share += sprout.share

@@ -26,10 +26,10 @@ cdef struct Rule:
     bint needs_wide        # doubles could lose its small values
     bint may_pass_one      # it is not a true kernel, so a normalised value above 1 is no rounding
     bint uses_chains       # its visits keep state along each parent's children
-    bint fragments_suffice # they are few enough for a dot product of them all to be the way
+    bint fragments_suffice  # they are few enough for a dot product of them all to be the way
     uint32_t variant       # its parameters, as far as they shape a plan
     uint32_t tile_nodes    # how many targets keep its rows of the table in the cache
-    uint32_t pairs_for_tiles  # how many pairs a tree must be in to repay its place in a tile
+    uint32_t pairs_for_tiles  # that a tree must be in, to repay its place in a tile
     double decay           # of a fragment, for each level
     Wide walk_weight       # of the walked part
     Powers level_weights   # of a counted key, by its level; powers of lam unless the rule says else

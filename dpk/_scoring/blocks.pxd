@@ -28,4 +28,6 @@ cdef class BlockScorer:
     cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil
     cdef int finish(self, Side rows, Block block) except -1 nogil
-    cdef double _second_look(self, Side rows, Py_ssize_t row, Py_ssize_t column, double raw) except? -1 nogil
+    cdef double _second_look(
+        self, Side rows, Py_ssize_t row, Py_ssize_t column, double raw
+    ) except? -1 nogil

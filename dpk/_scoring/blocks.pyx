@@ -69,7 +69,8 @@ cdef class BlockScorer:
     max_rows = 256
 
     cdef int cut_evenly(self, Py_ssize_t width) except -1:
-        self.block_ends = [*range(width, len(self.columns.trees), width), len(self.columns.trees)]
+        for end in [*range(width, len(self.columns.trees), width), len(self.columns.trees)]:
+            self.block_ends.push_back(end)
         return 0
 
     cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first):
@@ -85,7 +86,9 @@ cdef class BlockScorer:
         """Write raw values. The block may be cut short, and there is room to write all of it."""
         raise NotImplementedError
 
-    cdef double _second_look(self, Side rows, Py_ssize_t row, Py_ssize_t column, double raw) except? -1 nogil:
+    cdef double _second_look(
+        self, Side rows, Py_ssize_t row, Py_ssize_t column, double raw
+    ) except? -1 nogil:
         cdef double value = raw * (rows.scales[row] * self.columns.scales[column])
         if fabs(value) <= self.measure.ordinary:
             return value
@@ -111,7 +114,9 @@ cdef class BlockScorer:
                 start += count
         return 0
 
-    def score(self, list rows, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width, Sink sink not None):
+    def score(
+        self, list rows, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width, Sink sink not None
+    ):
         cdef Side strip = self.prepare(
             (self.columns.trees if rows is None else rows)[start:stop], rows is None, start
         )

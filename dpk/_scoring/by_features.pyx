@@ -101,7 +101,8 @@ cdef class FeatureScorer(BlockScorer):
                 self.levels.resize(self.numbering.keys.size())
             size = entries.size()
             entries.resize(size + census.size)
-            entry, pieces, numbers = entries.data() + size, census.pieces.data(), census.numbers.data()
+            entry = entries.data() + size
+            pieces, numbers = census.pieces.data(), census.numbers.data()
             for piece in range(1, census.size):
                 entry[0] = Count(numbers[piece], whole_count(pieces + piece))
                 entry += pieces[piece].count != 0
@@ -131,7 +132,9 @@ cdef class FeatureScorer(BlockScorer):
         for i in range(start, self.products.ends[column]):
             entry = self.products.entries[i]
             weight = power(&weight, &self.counter.weights, self.levels[entry.place])
-            rows.factors.push_back(Factor(entry.place, entry.count, self.levels[entry.place], weight))
+            rows.factors.push_back(
+                Factor(entry.place, entry.count, self.levels[entry.place], weight)
+            )
         return 0
 
     cdef int _look_up(self, Rows rows, size_t row) except -1 nogil:
@@ -146,7 +149,9 @@ cdef class FeatureScorer(BlockScorer):
                     weight = power(&weight, &self.counter.weights, piece.level)
                 else:
                     weight = rows.rarities[i] * rows.rarities[i]
-                rows.factors.push_back(Factor(rows.census.numbers[i], whole_count(piece), piece.level, weight))
+                rows.factors.push_back(
+                    Factor(rows.census.numbers[i], whole_count(piece), piece.level, weight)
+                )
         return 0
 
     cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:

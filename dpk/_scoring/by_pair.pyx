@@ -25,7 +25,9 @@ cdef class PairScorer(BlockScorer):
         self.columns.attach(measure)
         self.cut_evenly(256)
 
-    cdef inline double _value(self, Side rows, size_t row, size_t column, Workspace space) except? -1 nogil:
+    cdef inline double _value(
+        self, Side rows, size_t row, size_t column, Workspace space
+    ) except? -1 nogil:
         _look_ahead(self.columns, column)
         tick(&space.work, 4 * self.columns.attachments[column].size)
         return self.measure.value(rows.attachments[row], self.columns.attachments[column], space)
@@ -39,7 +41,9 @@ cdef class PairScorer(BlockScorer):
                 )
         return 0
 
-    def paired(self, list rows not None, Py_ssize_t start, Py_ssize_t stop, double[::1] out not None):
+    def paired(
+        self, list rows not None, Py_ssize_t start, Py_ssize_t stop, double[::1] out not None
+    ):
         """Score each row against the column of the same number."""
         cdef Side strip = self.prepare(rows[start:stop], False, start)
         cdef Workspace space = borrow_workspace()

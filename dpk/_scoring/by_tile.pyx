@@ -154,11 +154,11 @@ cdef class TileScorer(BlockScorer):
 
     cdef int _cut_tiles(self, Plan** plans) except -1 nogil:
         cdef Tile* tile = NULL
-        cdef size_t i, work = 0
+        cdef size_t i, work = 0, most = self.measure.rule.tile_nodes
         for i in range(self.columns.flats.size()):
             if i % BLOCK_COLUMNS == 0:
                 self.first_tiles.push_back(self.tiles.size())
-            if i % BLOCK_COLUMNS == 0 or tile.targets.size + plans[i].head.size > self.measure.rule.tile_nodes:
+            if i % BLOCK_COLUMNS == 0 or tile.targets.size + plans[i].head.size > most:
                 self.tiles.resize(self.tiles.size() + 1)
                 tile = &self.tiles.back()
                 tile.first_tree, tile.tree_count, tile.targets = i, 0, Targets(NULL, NULL, 0, 0)
@@ -190,7 +190,9 @@ cdef class TileScorer(BlockScorer):
                 feature = find(&self.features, plan.terms[i].key).value
                 if feature:
                     weight = power(&weight, &self.measure.rule.level_weights, plan.levels[i])
-                    factors.push_back(Factor(feature - 1, plan.terms[i].count, plan.levels[i], weight))
+                    factors.push_back(
+                        Factor(feature - 1, plan.terms[i].count, plan.levels[i], weight)
+                    )
             self.products.compile(factors, &(<Rows>rows).queries[row - start])
         return 0
 

@@ -1,7 +1,7 @@
 """Trees to the counts of their fragments, under any rule."""
 
 cimport cython
-from libc.math cimport log, sqrt
+from libc.math cimport NAN, log, sqrt
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
@@ -53,10 +53,11 @@ cdef class Counter:
 
     cdef double self_kernel(self, const Census* census) noexcept nogil:
         cdef const Piece* pieces = census.pieces.data()
-        cdef double total = 0, recent = 0
+        cdef double weight, total = 0, recent = 0
         cdef uint32_t i
         for i in range(1, census.size):
-            recent += pieces[i].share * pieces[i].share * power(&total, &self.weights, pieces[i].level)
+            weight = power(&total, &self.weights, pieces[i].level)
+            recent += pieces[i].share * pieces[i].share * weight
             if i % 256 == 0:    # in stages, to bound rounding
                 total, recent = total + recent, 0
         return total + recent
@@ -84,7 +85,9 @@ cdef class Counter:
             _array(census.occurrences.data(), census.occurrences.size(), OCCURRENCE),
         )
 
-    def weigh(self, Tree a not None, Tree b not None, const uint32_t[:] levels not None, bint normalize):
+    def weigh(
+        self, Tree a not None, Tree b not None, const uint32_t[:] levels not None, bint normalize
+    ):
         """Return what one shared fragment of each level adds to the score of two trees."""
         cdef Wide scale = pair_scale(self.measure, a, b) if normalize else widen(1)
         cdef vector[double] weights
@@ -93,7 +96,9 @@ cdef class Counter:
             weights.push_back(narrow(times(scale, power(&scale, &self.weights, levels[i]))))
         return _array(weights.data(), weights.size(), np.float64)
 
-    def features(self, list trees not None, FeatureColumns columns not None, bint adds, bint is_exact_norm):
+    def features(
+        self, list trees not None, FeatureColumns columns not None, bint adds, bint is_exact_norm
+    ):
         """Return the trees' features as the three arrays of a CSR matrix.
 
         If the kernel is normalised, the norm is the whole tree's, or else that of the fragments
@@ -103,7 +108,7 @@ cdef class Counter:
         cdef vector[uint64_t] entries
         cdef vector[double] values
         cdef vector[int32_t] indices
-        cdef vector[int64_t] starts = [0]
+        cdef vector[int64_t] starts = vector[int64_t](1)
         cdef const Piece* piece
         cdef const Flat* flat
         cdef double scale, value
@@ -116,14 +121,15 @@ cdef class Counter:
                 columns.numbering.translate(&census, adds, &census.work)
                 columns.find(&census, adds, entries)
                 scale = 1
-                if self.measure.normalize and entries.size():
-                    scale = _exact_scale(self.measure, tree) if is_exact_norm else 1 / sqrt(self.self_kernel(&census))
+                if self.measure.normalize and entries.size() and is_exact_norm:
+                    scale = _exact_scale(self.measure, tree)
+                elif self.measure.normalize:
+                    scale = 1 / sqrt(self.self_kernel(&census))
                 for entry in entries:
                     piece = &census.pieces[<uint32_t>entry]
                     value = piece.share * power(&value, &self.roots, piece.level)
                     if value != 0:
-                        # Not a number if the norm overflowed, which the caller checks.
-                        values.push_back(value * scale if scale else value * scale / scale)
+                        values.push_back(value * scale if scale else NAN)    # the norm overflowed
                         indices.push_back(<int32_t>(entry >> 32))
                 starts.push_back(values.size())
         except TooManyFragments as error:

@@ -113,7 +113,7 @@ cdef class DotProducts:
             features[entries[i].place].start += entries[i].count > 255    # too large for the panel
             if i % 65536 == 0:
                 tick(&work, 1 << 18)
-        self.highest.assign(1, 1)
+        self.highest.push_back(1)
         for i in range(self.features.size()):
             size = features[i].size
             if size < least:
@@ -142,7 +142,8 @@ cdef class DotProducts:
             prefer_huge_pages(self.panel.data(), self.highest.size() * row_size)
             self.panel.resize(self.highest.size() * row_size // 2 + 32)
             self.lanes = <uint16_t*>line_start(self.panel.data())
-        cdef size_t column, lane, i, start = 0, kept = 0, work = 0, size = self.entries.size()
+        cdef size_t column, lane, shift, i, start = 0, kept = 0, work = 0
+        cdef size_t size = self.entries.size()
         cdef Count* entries = self.entries.data()
         cdef Count* postings = self.postings.data()
         cdef Feature* features = self.features.data()
@@ -150,6 +151,7 @@ cdef class DotProducts:
         cdef Count entry
         for column in range(self.ends.size()):
             lane = column // RUN * self.highest.size() * LANES + column % LANES
+            shift = 8 * (column // LANES % 2)
             for i in range(start, self.ends[column]):
                 prefetch(features + entries[min(i + 2 * AHEAD, size - 1)].place)
                 feature = features + entries[min(i + AHEAD, size - 1)].place
@@ -165,7 +167,7 @@ cdef class DotProducts:
                 elif self.is_sublinear:
                     self.real_panel[feature.row * row_size + column] = SUBLINEAR[entry.count]
                 else:
-                    self.lanes[feature.row * LANES + lane] |= entry.count << 8 * (column // LANES % 2)
+                    self.lanes[feature.row * LANES + lane] |= entry.count << shift
                     self.highest[feature.row] = max(self.highest[feature.row], entry.count)
             tick(&work, 10 * (self.ends[column] - start))
             start, self.ends[column] = self.ends[column], kept
@@ -174,8 +176,9 @@ cdef class DotProducts:
         return 0
 
     cdef int compile(self, vector[Factor]& factors, Query* query) except -1 nogil:
-        """Sort a row's features into work on the panel and postings to scatter. This uses them up."""
+        """Sort a row's features into work on the panel and postings to scatter, using them up."""
         cdef const Count* postings = self.postings.data()
+        cdef const Count* first
         cdef size_t i, common = 0
         cdef Feature feature
         cdef Factor factor
@@ -186,11 +189,12 @@ cdef class DotProducts:
             prefetch(&self.features[factors[i].feature])
         for i in range(factors.size()):
             factor, feature = factors[i], self.features[factors[i].feature]
-            weight = factor.weight * (sublinear(factor.count) if self.is_sublinear else factor.count)
+            weight = factor.weight * (
+                sublinear(factor.count) if self.is_sublinear else factor.count
+            )
             if feature.size and weight != 0:
-                query.scatters.push_back(
-                    Scatter(postings + feature.start, postings + feature.start + feature.size, weight)
-                )
+                first = postings + feature.start
+                query.scatters.push_back(Scatter(first, first + feature.size, weight))
             if feature.row and self.is_sublinear:
                 query.dense.push_back(Dense(&self.real_panel[feature.row * self.row_size], weight))
             elif feature.row and weight != 0:
@@ -209,15 +213,13 @@ cdef class DotProducts:
         for factor in common:
             highest = self.highest[factor.feature]
             while factor.count:
-                part = factor.count if factor.count < 256 else min(factor.count, UINT16_MAX // highest)
+                part = min(factor.count, UINT16_MAX // highest)
                 # The integer sums hold one weight at a time, and must not be able to overflow.
                 if factor.weight != held_weight or part * highest > room:
                     if held_weight:
                         query.summands.back().weight = held_weight
                     held_weight, room = factor.weight, UINT16_MAX
-                query.summands.push_back(
-                    Summand(factor.feature, <uint16_t>part, 0)
-                )
+                query.summands.push_back(Summand(factor.feature, <uint16_t>part, 0))
                 factor.count, room = factor.count - part, room - part * highest
         if held_weight:
             query.summands.back().weight = held_weight

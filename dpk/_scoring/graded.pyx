@@ -134,7 +134,9 @@ cdef class GradedMeasure(Measure):
         if not self.has_graded_walk:
             raise ValueError(f"the {name} rule has no graded walk")
         self.annotate, self.sees_labels_only = annotate, power is None
-        self.likeness = Likeness(min(power or 0, UINT32_MAX), -INFINITY if threshold is None else threshold)
+        self.likeness = Likeness(
+            min(power or 0, UINT32_MAX), -INFINITY if threshold is None else threshold
+        )
         self.rule.may_pass_one |= threshold is not None
         self.scheme = number_of(("graded", annotation))
         self.identity = number_of((self.scheme, name, power, threshold, *parameters.items()))
@@ -150,7 +152,9 @@ cdef class GradedMeasure(Measure):
         _pair(self, a, b, space, &value, NULL)
         return value
 
-    cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil:
+    cdef int wide_value(
+        self, Attachment* a, Attachment* b, Workspace space, Wide* value
+    ) except -1 nogil:
         value[0] = widen(0)
         return _pair(self, a, b, space, value, NULL)
 
@@ -169,7 +173,8 @@ cdef class GradedMeasure(Measure):
 
 
 cdef inline int _pair(
-    GradedMeasure measure, Attachment* a, Attachment* b, Workspace space, number* value, Cells* cells
+    GradedMeasure measure, Attachment* a, Attachment* b, Workspace space, number* value,
+    Cells* cells,
 ) except -1 nogil:
     match_families((<Laid*>b).layout, (<Laid*>a).layout, measure.likeness, space)
     return _walk(&measure.rule, (<Laid*>b).layout, 0, (<Laid*>a).layout, space, value, cells)
@@ -195,7 +200,9 @@ cdef class GradedTileScorer(BlockScorer):
                 nodes += self.columns.flats[i].size
                 if nodes >= TILE_NODES or i + 1 - first == TILE_TREES or i + 1 == count:
                     self.tiles.resize(self.tiles.size() + 1)
-                    merge_layouts(&self.tiles.back(), &self.columns.attachments[first], i + 1 - first)
+                    merge_layouts(
+                        &self.tiles.back(), &self.columns.attachments[first], i + 1 - first
+                    )
                     self.block_ends.push_back(i + 1)
                     tick(&work, 100 * nodes)
                     first, nodes = i + 1, 0

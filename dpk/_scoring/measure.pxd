@@ -18,7 +18,9 @@ cdef class Measure:
     cdef int set_rule(self, str name, bint normalize, dict parameters) except -1
     cdef Attachment* make(self, Tree tree) except NULL
     cdef double value(self, Attachment* a, Attachment* b, Workspace space) except? -1 nogil
-    cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil
+    cdef int wide_value(
+        self, Attachment* a, Attachment* b, Workspace space, Wide* value
+    ) except -1 nogil
     cdef int note_cells(self, Tree a, Tree b, Cells* cells) except -1
 
 

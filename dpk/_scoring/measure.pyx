@@ -78,7 +78,9 @@ cdef class Measure:
         """Return K in doubles: infinity or NaN if they do not hold it."""
         raise NotImplementedError
 
-    cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil:
+    cdef int wide_value(
+        self, Attachment* a, Attachment* b, Workspace space, Wide* value
+    ) except -1 nogil:
         raise NotImplementedError
 
     cdef int note_cells(self, Tree a, Tree b, Cells* cells) except -1:
@@ -153,7 +155,9 @@ cdef class PlanMeasure(Measure):
             return NAN
         return pair_value(&self.rule, <Plan*>a, <Plan*>b, space)
 
-    cdef int wide_value(self, Attachment* a, Attachment* b, Workspace space, Wide* value) except -1 nogil:
+    cdef int wide_value(
+        self, Attachment* a, Attachment* b, Workspace space, Wide* value
+    ) except -1 nogil:
         cdef Cells none = Cells(NULL, 0, NULL, NULL, widen(1))
         return wide_pair_value(
             &self.rule, <Plan*>a, <Plan*>b, space, &none if self.rule.is_complete else NULL, value

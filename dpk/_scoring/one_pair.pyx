@@ -62,7 +62,8 @@ def kernel(t1, t2, *, lam=1.0, bint normalize=False):
     """
     global last_measure
     cdef Measure measure = last_measure
-    cdef double weight = <double>lam if type(lam) is float or type(lam) is int else check_weight("lam", lam)
+    cdef bint is_plain = type(lam) is float or type(lam) is int
+    cdef double weight = <double>lam if is_plain else check_weight("lam", lam)
     if weight != measure.rule.lam or normalize != measure.normalize:
         measure = last_measure = _path_measure(lam if type(lam) is int else weight, normalize)
     return similarity(measure, to_tree(t1), to_tree(t2))

@@ -25,7 +25,9 @@ cdef inline double _total(double* sums) noexcept nogil:
     return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 
 
-cdef void _four_products(const double** x, const double** y, size_t size, double* out) noexcept nogil:
+cdef void _four_products(
+    const double** x, const double** y, size_t size, double* out
+) noexcept nogil:
     """Multiply two vectors with two others, so that each load serves twice."""
     cdef double a[VECTOR_STEP]
     cdef double b[VECTOR_STEP]
@@ -73,7 +75,9 @@ cdef int _fill(
             four_products(x, y, dimension, products)
             for k in range(4):
                 row, column = min(2 * i + k // 2, height - 1), min(2 * j + k % 2, width - 1)
-                table[row * width + column] = _similarity(products[k], x[k // 2] == y[k % 2], likeness)
+                table[row * width + column] = _similarity(
+                    products[k], x[k // 2] == y[k % 2], likeness
+                )
         tick(work, height * (dimension // 8 + 8))
     return 0
 
@@ -110,7 +114,8 @@ cdef int match_families(
             other = &targets.families[space.partners[i].family]
             _fill(
                 walkers.vectors.data() + own.vectors.first, own.vectors.count,
-                targets.vectors.data() + other.vectors.first, other.vectors.count, targets.dimension,
-                likeness, space.similarities.data() + space.partners[i].start, &space.work,
+                targets.vectors.data() + other.vectors.first, other.vectors.count,
+                targets.dimension, likeness, space.similarities.data() + space.partners[i].start,
+                &space.work,
             )
     return 0

@@ -138,7 +138,8 @@ cdef class SumSink(Sink):
     def __cinit__(
         self, double[:, ::1] strip not None, double weight, Py_ssize_t first_row, places=()
     ):
-        self.places = places
+        for place in places:
+            self.places.push_back(place)
         self.strip, self.weight, self.first_row = strip, weight, first_row
 
     cdef int take(self, Block block) except -1 nogil:
@@ -147,7 +148,8 @@ cdef class SumSink(Sink):
         cdef double* row
         for i in range(block.rows):
             place = block.first_row - self.first_row + i
-            row = &self.strip[self.places[place] if self.places.size() else place, block.first_column]
+            place = self.places[place] if self.places.size() else place
+            row = &self.strip[place, block.first_column]
             for j in range(block.columns):
                 row[j] += weight * block.values[i * block.stride + j]
         return 0
@@ -204,7 +206,8 @@ cdef class BestSink(Sink):
         for row in range(self.filled.size()):
             sort_heap(self.heaps.data() + row * self.k, self.heaps.data() + (row + 1) * self.k)
         for i in range(self.heaps.size()):
-            score_cells[i], column_cells[i] = max(-self.heaps[i].first, min_score), self.heaps[i].second
+            score_cells[i] = max(-self.heaps[i].first, min_score)
+            column_cells[i] = self.heaps[i].second
             if -self.heaps[i].first < forgiving(min_score):
                 score_cells[i], column_cells[i] = 0, -1
         shape = (self.filled.size(), self.k)

@@ -10,6 +10,18 @@ cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
     return state ^ (state >> 32)
 
 
+ctypedef fused zeroed_t:
+    uint32_t
+    uint64_t
+
+
+cdef inline int make_zeros(vector[zeroed_t]& values, size_t size) except -1 nogil:
+    """Use this and never `assign`, whose failure to allocate Cython lets end the process."""
+    values.clear()
+    values.resize(size)
+    return 0
+
+
 cdef cppclass Stamps:
     # An array that is never cleared: each user claims a range of values above all that it holds.
     vector[uint32_t] values
@@ -21,7 +33,7 @@ cdef inline uint32_t claim(Stamps* stamps, size_t size, uint32_t span) except 0 
     if stamps.values.size() < size:
         stamps.values.resize(size + size // 4)
     if stamps.ceiling >= UINT32_MAX - span - 1:
-        stamps.values.assign(stamps.values.size(), 0)
+        make_zeros[uint32_t](stamps.values, stamps.values.size())
         stamps.ceiling = 0
     stamps.ceiling += span + 1
     return stamps.ceiling - span

@@ -13,7 +13,8 @@ cdef extern from *:
     #if defined(__GNUC__) && defined(__x86_64__)
     template <auto F, class R, class... A> __attribute__((flatten, target("avx2")))
     static R dpk_avx2(A... a) { return F(a...); }
-    template <auto F, class R, class... A> __attribute__((flatten, target("avx512bw,avx512dq,avx512vl")))
+    template <auto F, class R, class... A>
+    __attribute__((flatten, target("avx512bw,avx512dq,avx512vl")))
     static R dpk_avx512(A... a) { return F(a...); }
     template <auto F, class R, class... A> static void* dpk_pick(R (*)(A...)) {
         if (__builtin_cpu_supports("avx512vl")) return (void*)&dpk_avx512<F, R, A...>;

@@ -13,7 +13,7 @@ from dpk._trees.tree import totals, with_notes
 
 
 def pack_trees(list trees not None):
-    """Return the labels; each node's label and parent, and each tree's size, as bytes; and notes."""
+    """Return the labels, the trees' sizes and nodes as bytes, and the notes by tree."""
     array = np.empty(2 * totals(trees)[0] + len(trees), np.int32)
     cdef int32_t[::1] cells = array
     cdef vector[int32_t] places = vector[int32_t](LABELS.symbols.size())

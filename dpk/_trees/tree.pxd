@@ -30,7 +30,7 @@ cdef struct Attachment:
     uint32_t size        # of the tree
     uint32_t width       # the most children of any node
     # The last normalising factor, 1 / sqrt(K(tree, tree)).
-    uint64_t scale_owner # names the rule and all the parameters that it was found with
+    uint64_t scale_owner  # names the rule and all the parameters that it was found with
     double scale         # NaN if only wide_scale can hold it
     Wide wide_scale
 
@@ -48,7 +48,7 @@ cdef class Tree:
     cdef int _flatten(self) except -1
     cdef Tree _subtree(self, int32_t root)
     cdef Tree _relabelled(self, Builder builder)
-    cdef vector[char] _word_flags(self) except *
+    cdef int _flag_words(self, vector[char]& flags) except -1
 
     cdef inline const Flat* nodes(self) except NULL:
         if self.parts is not None:

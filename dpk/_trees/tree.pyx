@@ -261,17 +261,17 @@ cdef class Tree:
         tree.notes = self.notes
         return tree
 
-    cdef vector[char] _word_flags(self) except *:
+    cdef int _flag_words(self, vector[char]& flags) except -1:
         cdef const Flat* flat = self.nodes()
-        cdef vector[char] flags = vector[char](flat.size)
         cdef int32_t node
+        flags.resize(flat.size)
         if self.notes is None or self.notes.ranks is None:
             for node in range(flat.size):
                 flags[node] = flat.spans[node] == 1
         else:
             for node, rank in enumerate(self.notes.ranks.tolist()[:flat.size]):
                 flags[node] = rank >= 0
-        return flags
+        return 0
 
     @staticmethod
     def from_parents(labels, parents):
@@ -423,9 +423,10 @@ cdef class Tree:
         >>> print(dpk.parse("(NP (DT a) (NN cat))").without_words())
         (NP (DT <w>) (NN <w>))
         """
-        cdef vector[char] is_word = self._word_flags()
+        cdef vector[char] is_word
         cdef Builder builder = Builder.__new__(Builder)
         cdef int32_t node
+        self._flag_words(is_word)
         for node in range(self.flat.size):
             builder.add(
                 LABELS.retain(HIDDEN_WORD if is_word[node] else self.flat.labels[node]),
@@ -444,9 +445,10 @@ cdef class Tree:
         >>> print(tree.map_labels(str.lower), tree.map_labels(str.lower, words=False))
         (nn cat) (nn Cat)
         """
-        cdef vector[char] is_word = self._word_flags()
+        cdef vector[char] is_word
         cdef Builder builder = Builder.__new__(Builder)
         cdef int32_t node
+        self._flag_words(is_word)
         for node in range(self.flat.size):
             label = LABELS.text(self.flat.labels[node])
             if words or not is_word[node]:
@@ -477,7 +479,9 @@ cdef class Tree:
         labels, parents = self.to_arrays()
         notes = notes_of(self)
         by_node = object_array([None] * len(labels) if notes.vectors is None else notes.vectors)
-        place_vectors(labels, by_node, vectors, self.word_nodes() if nodes is None else nodes, groups)
+        place_vectors(
+            labels, by_node, vectors, self.word_nodes() if nodes is None else nodes, groups
+        )
         return with_notes(from_pre_order(labels, parents), notes._replace(vectors=by_node))
 
     def __str__(self):

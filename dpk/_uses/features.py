@@ -117,7 +117,9 @@ class FragmentSpace(Space):
             rate = (len(found[0]) * _BYTES_AN_ENTRY + added * _BYTES_A_NUMBER) / max(batch_nodes, 1)
             what = f"holding the features from row {first} on"
             check_memory(rate * (nodes - nodes_done), what, way_out)
-        return _csr(*map(np.concatenate, (values, indices, starts)), width=len(self))  # type: ignore[misc]
+        return _csr(
+            np.concatenate(values), np.concatenate(indices), np.concatenate(starts), len(self)
+        )
 
 
 def _batches(trees: list[Tree]) -> Iterator[tuple[int, list[Tree], int]]:

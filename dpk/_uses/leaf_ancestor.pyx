@@ -21,7 +21,9 @@ cdef struct Symbol:
     uint32_t initial
 
 
-cdef int _words_and_initials(Tree tree, vector[int32_t]& words, vector[uint32_t]& initials) except -1:
+cdef int _words_and_initials(
+    Tree tree, vector[int32_t]& words, vector[uint32_t]& initials
+) except -1:
     cdef const Flat* flat = tree.nodes()
     cdef int32_t node
     cdef str text

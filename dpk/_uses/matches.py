@@ -31,7 +31,7 @@ def _lines(tree: Tree, node: int) -> tuple[int, int] | None:
 def find_matches(a: Tree, b: Tree, min_size: int) -> list[Match]:
     bare, kernel = [a.without_words(), b.without_words()], SubtreeKernel()
     listing = kernel._listing(bare, kernel._counter(bare, None), by_node=True)
-    is_shared, sizes = listing.counts.all(axis=0), subtree_sizes(a.to_arrays()[1])
+    is_shared, sizes = listing.counts.min(axis=0) > 0, subtree_sizes(a.to_arrays()[1])
     own, others = (
         np.sort(found[is_shared[found["number"]]], order="node")[["node", "number"]].tolist()
         for found in listing.occurrences

@@ -232,9 +232,10 @@ class TreeClassifier(ClassifierMixin, TakesTrees):  # type: ignore[misc]
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a model that `save` or ``dpk train`` wrote. Unlike a pickle, it cannot run code."""
 
-        def build(state: dict[str, Any]) -> Self:
+        def build(state: dict[str, Any]) -> Any:
             model = cls(**state["params"])
             model.classes_, model.solver_ = np.asarray(state["classes"]), state["solver"]
             return model._restore(state)
 
-        return _model_file.load(path, build)
+        loaded: Self = _model_file.load(path, build)
+        return loaded

@@ -47,8 +47,8 @@ class _Writer:
         if isinstance(value, Vector):
             return ["vector", self.vectors.setdefault(value, len(self.vectors))]
         if isinstance(value, Tree):
-            format_number, labels, parents, *notes = value.__reduce__()[1]
-            return ["tree", format_number, labels, parents, *map(self.encode, notes)]
+            state: Any = value.__reduce__()[1]
+            return ["tree", *state[:3], *map(self.encode, state[3:])]
         if isinstance(value, np.ndarray) and value.dtype == object:
             return ["objects", *map(self.encode, value)]
         if isinstance(value, np.ndarray):

@@ -100,12 +100,8 @@ class Problem:
     def __init__(
         self, kernel: Kernel, solver: str, instances: list[Any], classes: Places, weights: Matrix
     ) -> None:
-        self.kernel, self.instances, self.classes, self.weights = (
-            kernel,
-            instances,
-            classes,
-            weights,
-        )
+        self.kernel, self.instances = kernel, instances
+        self.classes, self.weights = classes, weights
         self.space = _space(kernel) if solver == "features" else None
         self.data = (
             kernel.gram(instances) if self.space is None else self.space.rows(instances, adds=True)
@@ -127,8 +123,8 @@ class Problem:
                 svm = SVC(C=C, kernel="precomputed").fit(data, is_own, weights)
                 coefficients[svm.support_] = svm.dual_coef_[0]
                 return coefficients, svm.intercept_[0]
-            # The same loss as SVC's, and the tolerance that LIBLINEAR itself has for it.
-            svm = LinearSVC(C=C, loss="hinge", tol=0.1, max_iter=10_000, random_state=0)
+            # LIBLINEAR's own default: the squared hinge loss, and this tolerance for its dual.
+            svm = LinearSVC(C=C, dual=True, tol=0.1, max_iter=10_000, random_state=0)
             return svm.fit(data, is_own, weights).coef_[0], svm.intercept_[0]
 
         count = self.classes.max() + 1
@@ -154,8 +150,5 @@ class Problem:
 
 
 def winners(decisions: Matrix) -> Places:
-    return (
-        decisions.argmax(axis=1)
-        if decisions.shape[1] > 1
-        else (decisions[:, 0] > 0).astype(np.intp)
-    )
+    places = decisions.argmax(axis=1) if decisions.shape[1] > 1 else decisions[:, 0] > 0
+    return np.asarray(places, np.intp)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from dpk._input.brackets import FAILED_PARSE, Scanner, describe_stray, parse
@@ -106,7 +107,9 @@ class Columns:
         keeps_names: bool = False,
     ) -> None:
         self.source, self.headers, self.failed = source, headers, 0
-        self.trees = tree_columns(sample, width)
+        # If all the trees are damaged, reading them as trees gives the message that fits.
+        damaged = (c for row in sample for c, x in enumerate(row[:width]) if _NESTED.match(str(x)))
+        self.trees = tree_columns(sample, width) or list(islice(damaged, 1))
         if not self.trees:
             raise source.error("no column holds trees; expected brackets, as in (NN cat)", 1)
         is_unlabelled = (
