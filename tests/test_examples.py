@@ -7,6 +7,8 @@ import sys
 import numpy as np
 import pytest
 
+import dpk
+from dpk.sklearn import TreeClassifier
 from support import ELK, OWL, ROOT, corpus, sentences
 
 EXAMPLES = ROOT / "examples"
@@ -37,12 +39,39 @@ def test_table_1():
 
 def test_question_classification(tmp_path):
     (path := tmp_path / "a.tsv").write_text(f"owl\t{OWL}\nelk\t{ELK}\nother\t(A b)\n" * 3)
-    assert [line.count("100.0%") for line in run("trec.py", path, path)] == [2] * 5
+    assert [line.count("100.0%") for line in run("trec/published.py", path, path)] == [2] * 5
+
+
+def test_every_kernel_and_vectors_on_questions(tmp_path):
+    (path := tmp_path / "a.tsv").write_text(f"owl\t{OWL}\nelk\t{ELK}\n" * 6)
+    assert [line.count("100.0") for line in run("trec/kernels.py", path, path)[2:]] == [2] * 7
+    row = "{0} |BT:lct| (LEX##{0}::n(POS##NN)) |ET|\n"
+    (path := tmp_path / "a.klp").write_text((row.format("owl") + row.format("elk")) * 6)
+    np.savez(tmp_path / "v.npz", labels=["LEX##owl::n", "LEX##elk::n"], vectors=np.eye(2))
+    lines = run("trec/vectors.py", path, path, "--static", tmp_path / "v.npz")
+    assert [line.count("100.0") for line in lines[2:]] == [2] * 5
+
+
+def test_sentiment():
+    lines = run("sentiment.py", corpus("sentiment/train.txt.gz"), corpus("sentiment/test.txt.gz"))
+    assert float(lines[0].split()[1][:-1]) >= 81
+    assert "97,973 phrases" in lines[1]
+
+
+def test_the_two_solvers_agree_on_trec():
+    files = [corpus(f"trec/{name}.coarse.klp.gz") for name in ("train_5500", "TREC_10")]
+    train, test = (([x["grct"] for x in X], y) for X, y in map(dpk.read_examples, files))
+    kernel = dpk.SubsetTreeKernel(normalize=True)
+    exact, features = (
+        TreeClassifier(kernel, C=10, solver=solver).fit(*train).score(*test)
+        for solver in ("exact", "features")
+    )
+    assert exact == pytest.approx(features, abs=0.0101)
 
 
 def test_published_accuracy_on_trec():
     files = [corpus(f"trec/{name}.coarse.klp.gz") for name in ("train_5500", "TREC_10")]
-    lines = run("trec.py", *files, "--view", "grct", "--kernel", "SST", "PTK", "DPK")
+    lines = run("trec/published.py", *files, "--view", "grct", "--kernel", "SST", "PTK", "DPK")
     found = [[float(cell[:-1]) for cell in line.split() if "%" in cell] for line in lines]
     np.testing.assert_allclose(found, [[91.4, 91.6], [91.0, 91.6], [89.6, 89.6]], atol=0.21)
 
@@ -55,7 +84,7 @@ def test_temporal_relations(tmp_path):
             (tmp_path / part / f"{number:02}.tml").write_text(TIMEML.format(word, relation))
             (tmp_path / part / f"{number:02}.parse").write_text(PARSE.format(word))
     rows = [line.split(" | ") for line in run("tempeval/run.py", tmp_path) if "| FF" in line]
-    assert [row[4] for row in rows] == ["1.000"] * 7
+    assert [row[4] for row in rows] == ["1.000"] * 11
 
 
 @pytest.mark.parametrize("part", ["train", "test"])

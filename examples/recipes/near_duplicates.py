@@ -45,6 +45,6 @@ if __name__ == "__main__":
                 found[len(found), "{}:{}-{}".format(path, *tree.lines[0])] = tree
     places = [place for _, place in found]
     index = dpk.Index(found.values(), weighting="tfidf")
-    first, second, scores = index.pairs(float(sys.argv[4]) if len(sys.argv) > 4 else 0.5)
+    first, second, scores = index.pairs(float(sys.argv[4]) if len(sys.argv) > 4 else 0.6)
     for pair in (-scores).argsort(kind="stable"):
         print(f"{scores[pair]:.2f}  {places[first[pair]]}  {places[second[pair]]}")

@@ -1,10 +1,14 @@
 """Does a time contain an event? run.py FOLDER, with TimeML files under train/ and test/."""
 
 import argparse
+from functools import cache
 from pathlib import Path
 
-from experiment import Data, make_instance, print_table
+from experiment import SPACY_SYSTEMS, SYSTEMS, Data, make_instance, print_table
 from timeml import read_pairs
+
+import dpk
+from dpk.relations import dependency_path
 
 WINDOW = 5
 
@@ -32,7 +36,21 @@ def flat_features(pair):
     }
 
 
-def load(folder):
+def spacy_parser(name):
+    """Return a function from a tree to the same with vectors, and to its words' dependency tree."""
+    import spacy
+
+    nlp = spacy.load(name)
+
+    @cache
+    def parse(tree):
+        doc = nlp(spacy.tokens.Doc(nlp.vocab, tree.leaves()))
+        return tree.with_vectors([token.vector for token in doc]), dpk.as_tree(doc)
+
+    return parse
+
+
+def load(folder, parse):
     data = Data([], [], [])
     for path in sorted(folder.rglob("*.tml")):
         for pair in read_pairs(path):
@@ -40,7 +58,10 @@ def load(folder):
             event, time = ("ARG1", "ARG2") if pair.event.span < pair.time.span else ("ARG2", "ARG1")
             labels = f"{event}-EVENT", f"{time}-TIMEX-{pair.time.attributes.get('type')}"
             spans = pair.event.span, pair.time.span
-            data.instances.append(make_instance(pair.tree, *spans, labels, flat_features(pair)))
+            tree, dependencies = parse(pair.tree) if parse else (pair.tree, None)
+            data.instances.append(make_instance(tree, *spans, labels, flat_features(pair)))
+            if parse:
+                data.instances[-1]["dep"] = dependency_path(dependencies, *spans, labels)
             data.labels.append(pair.relation == "IS_INCLUDED")
             data.documents.append(str(path))
     if not data.instances:
@@ -51,5 +72,8 @@ def load(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    print_table(load(folder / "train"), load(folder / "test"))
+    parser.add_argument("--spacy", metavar="MODEL", help="adds vectors and dependency paths")
+    arguments = parser.parse_args()
+    parse = arguments.spacy and spacy_parser(arguments.spacy)
+    train, test = (load(arguments.folder / part, parse) for part in ("train", "test"))
+    print_table(train, test, SYSTEMS + SPACY_SYSTEMS * bool(parse))

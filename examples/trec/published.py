@@ -1,4 +1,4 @@
-"""Question classification with each kernel: trec.py TRAIN TEST [--view grct] [--kernel PTK].
+"""Question classification as KeLP does it: published.py TRAIN TEST [--view grct] [--kernel PTK]
 
 The files may be in any labelled format. The settings are those of KeLP's published experiment.
 """
