@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import os
 import pkgutil
 import re
@@ -28,11 +29,21 @@ def test_docstrings():
     assert sum(result.attempted for result in results) > 50
 
 
+def spacy_model(name):
+    """The model may be an installed package, or lie in the folder that DPK_SPACY_MODEL names."""
+    if importlib.util.find_spec(name):
+        return name
+    return os.environ.get("DPK_SPACY_MODEL") or pytest.skip(f"needs spaCy's model {name}")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path / "examples/tempeval")
+    if page.name == "getting-started.md":
+        spacy = pytest.importorskip("spacy")
+        monkeypatch.setattr(spacy, "load", lambda name, load=spacy.load: load(spacy_model(name)))
     text, names = page.read_text(encoding="utf-8"), {"__name__": "sample"}
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language == "pycon":
@@ -50,7 +61,12 @@ def test_page(page, tmp_path, monkeypatch):
         assert os.path.exists(page.parent / link), link
 
 
-def test_the_api_page_names_everything():
-    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    public = [*dpk.__all__, *dpk.sklearn.__all__, *dpk.relations.__all__]
-    assert [name for name in public if not re.search(rf"[`.]{name}\b", text)] == []
+def test_every_public_name_has_a_docstring():
+    """The API reference is built from them, and leaves out what has none."""
+    modules = dpk, dpk.sklearn, dpk.relations, dpk.distributed
+    public = [getattr(module, name) for module in modules for name in module.__all__]
+    for cls in filter(inspect.isclass, list(public)):
+        bases = [base for base in cls.__mro__ if base.__module__.startswith("dpk")]
+        names = {name for base in bases for name in vars(base) if not name.startswith("_")}
+        public += filter(callable, (getattr(cls, name) for name in names))
+    assert [obj for obj in public if not inspect.getdoc(obj)] == []

@@ -1,7 +1,7 @@
 """Smoothed kernels on KeLP's question files: vectors.py TRAIN TEST [--static FILE.npz]
 
 The .npz file has the arrays ``labels`` and ``vectors``. Without it, each token gets its vector from
-the transformer all-MiniLM-L6-v2, which needs onnxruntime, tokenizers and huggingface_hub.
+the transformer all-MiniLM-L6-v2, which needs onnxruntime and transformers, but not torch.
 """
 
 import argparse
@@ -24,18 +24,15 @@ def transformer(name="Xenova/all-MiniLM-L6-v2"):
     """Return a function from a row to its words' vectors."""
     from huggingface_hub import hf_hub_download
     from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
+    from transformers import AutoTokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
-    tokenizer.no_padding()
+    tokenizer = AutoTokenizer.from_pretrained(name)
     session = InferenceSession(hf_hub_download(name, "onnx/model.onnx"))
 
     def embed(row):
         tokens = row["quest"].lower().split()
-        pieces = tokenizer.encode(tokens, is_pretokenized=True)
-        ids, owners = np.array([pieces.ids]), np.array(pieces.word_ids)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        states = session.run(None, inputs)[0][0]
+        pieces = tokenizer(tokens, is_split_into_words=True, return_tensors="np")
+        states, owners = session.run(None, dict(pieces))[0][0], np.array(pieces.word_ids())
         return [states[owners == place].sum(axis=0) for place in align(row["lct"], tokens)]
 
     return embed
