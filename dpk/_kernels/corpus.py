@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from dpk._kernels.base import Kernel, check_kernel
 from dpk._kernels.counting_kernel import CountingKernel, refusal
-from dpk._scoring.by_features import FeatureScorer
-from dpk._scoring.counting import Counter, Rarity
+from dpk._scoring.by_features import FeatureScorer, Rarity
+from dpk._scoring.counting import Counter
 from dpk._scoring.matrix import Columns, Matrix, Scorer, moving_overflows
 from dpk._scoring.sinks import ShiftedSink, Sink
 from dpk._support.checks import check_choice
@@ -70,16 +70,14 @@ class Corpus:
     def _weights(self) -> tuple[Counter, Rarity]:
         assert isinstance(self.kernel, CountingKernel)
         kernel = self.kernel._snapshot().set_params(normalize=True)
-        trees = self.instances[: self._weighed]
-        return (counter := kernel._counter(trees, kernel._auto_size)), Rarity(counter, trees)
+        return kernel._counter(self.instances[: self._weighed], kernel._auto_size), Rarity()
 
     def _scorer(self, instances: list[Any]) -> Scorer:
         if not self.weighting:
             return self.kernel._scorer(instances, None)
         try:
             counter, rarity = self._weights
-            is_first = instances == self.instances[: self._weighed]
-            return FeatureScorer(counter, instances, False, rarity, is_first)
+            return FeatureScorer(counter, instances, False, rarity)
         except TooManyFragments as error:
             raise refusal(error, "fragments of a tree", "leave out the weighting") from None
 
@@ -90,6 +88,9 @@ class Corpus:
         segments, and a row is prepared again only when its segment grows by half.
         """
         segments = list(self._segments)
+        if self.weighting and not segments and self._weighed < len(instances):
+            # A loaded corpus that had grown: its first rows give the weights.
+            segments.append(_Segment(0, self._weighed, self._scorer(instances[: self._weighed])))
         start = segments[-1].start + segments[-1].size if segments else 0
         while segments and segments[-1].size <= 2 * (len(instances) - start):
             start = segments.pop().start

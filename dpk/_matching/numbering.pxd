@@ -22,9 +22,8 @@ cdef class Numbering:
     cdef size_t count(self) noexcept nogil
     cdef int _rehash(self, size_t wanted) except -1 nogil
     cdef int _make_room(self, size_t more) except -1 nogil
-    cdef Entry* _find(self, uint64_t key, uint32_t hash) noexcept nogil
-    cdef uint32_t _add(self, Entry* slot, uint64_t key, uint32_t hash) noexcept nogil
     cdef int translate(self, Census* census, bint adds, size_t* work) except -1 nogil
+    cdef int add_all(self, vector[Entry]& fragments) except -1 nogil
     cdef void hold_labels(self) noexcept
     cdef int include_parts(self, vector[char]& wanted) except -1
     cdef int keep_only(self, vector[char]& wanted) except -1

@@ -8,17 +8,40 @@ from dpk._matching.census cimport (
     second_of,
 )
 from dpk._support.interrupt cimport refuse_memory, tick
-from dpk._support.processor cimport prefer_huge_pages, prefetch
+from dpk._support.processor cimport make_room, prefetch
 from dpk._trees.symbols cimport LABELS
 
 import numpy as np
 
 cdef enum:
     LOOK_AHEAD = 24    # pieces whose cache misses overlap
+    SMALL_TABLE = 1 << 20
 
 
 cdef inline bint _is_label(uint64_t key) noexcept nogil:
     return kind_of(key) == LABEL or kind_of(key) == WORD
+
+
+cdef inline Entry* _find(Numbering numbering, uint64_t key, uint32_t hash) noexcept nogil:
+    cdef Entry* slots = numbering.slots.data()
+    cdef size_t slot = hash >> numbering.shift
+    while (slots[slot].key != key) & (slots[slot].key != 0):
+        slot = (slot + 1) & (0xFFFFFFFFU >> numbering.shift)
+    return &slots[slot]
+
+
+cdef inline uint32_t _add(
+    Numbering numbering, Entry* slot, uint64_t key, uint32_t hash
+) except 0 nogil:
+    cdef uint32_t number = <uint32_t>numbering.keys.size()
+    if numbering.unused.empty():
+        numbering.keys.push_back(key)
+    else:
+        number = numbering.unused.back()
+        numbering.unused.pop_back()
+        numbering.keys[number] = key
+    slot[0] = Entry(key, hash, number)
+    return number
 
 
 @cython.final
@@ -47,42 +70,24 @@ cdef class Numbering:
         cdef int bits = 6
         while <size_t>2 << bits < 3 * wanted:
             bits += 1
-        old.reserve(<size_t>1 << bits)
-        prefer_huge_pages(old.data(), sizeof(Entry) << bits)
+        make_room(old, <size_t>1 << bits)
         old.resize(<size_t>1 << bits)
         old.swap(self.slots)
         self.shift = 32 - bits
         for i in range(old.size()):
             if old[i].number:
-                self._find(old[i].key, old[i].hash)[0] = old[i]
+                _find(self, old[i].key, old[i].hash)[0] = old[i]
         return 0
 
     cdef int _make_room(self, size_t more) except -1 nogil:
         if self.keys.size() + more > ID_MASK:
             refuse_memory("these trees have too many different fragments")
         if self.keys.size() + more > self.keys.capacity():
-            self.keys.reserve(2 * self.keys.size() + more)
+            make_room(self.keys, 2 * self.keys.size() + more)
         if 3 * (self.count() + more) > 2 * self.slots.size():
-            self._rehash(self.count() + more)
+            # While memory is no concern, grow fourfold, so that fewer entries are moved.
+            self._rehash((self.count() + more) << (more < self.count() < SMALL_TABLE))
         return 0
-
-    cdef inline Entry* _find(self, uint64_t key, uint32_t hash) noexcept nogil:
-        cdef Entry* slots = self.slots.data()
-        cdef size_t slot = hash >> self.shift
-        while (slots[slot].key != key) & (slots[slot].key != 0):
-            slot = (slot + 1) & (0xFFFFFFFFU >> self.shift)
-        return &slots[slot]
-
-    cdef inline uint32_t _add(self, Entry* slot, uint64_t key, uint32_t hash) noexcept nogil:
-        cdef uint32_t number = <uint32_t>self.keys.size()
-        if self.unused.empty():
-            self.keys.push_back(key)    # there is room
-        else:
-            number = self.unused.back()
-            self.unused.pop_back()
-            self.keys[number] = key
-        slot[0] = Entry(key, hash, number)
-        return number
 
     cdef int translate(self, Census* census, bint adds, size_t* work) except -1 nogil:
         """Give each piece its number, or 0 if it has none. Without `work`, run no Python code."""
@@ -103,12 +108,24 @@ cdef class Numbering:
             key = pieces[i].key
             if kind_of(key) > POSITION:    # an unknown part makes a key that nothing has
                 key = make_key(kind_of(key), numbers[first_of(key)], numbers[second_of(key)])
-            slot = self._find(key, pieces[i].hash)
+            slot = _find(self, key, pieces[i].hash)
             numbers[i] = slot.number
             if adds and not slot.key:
-                numbers[i] = self._add(slot, key, pieces[i].hash)
+                numbers[i] = _add(self, slot, key, pieces[i].hash)
             if work != NULL and i % 256 == 1:
                 tick(work, 4096)
+        return 0
+
+    cdef int add_all(self, vector[Entry]& fragments) except -1 nogil:
+        """Give the next numbers to fragments that are known to be new."""
+        cdef size_t i, work = 0, size = fragments.size()
+        cdef Entry entry
+        self._make_room(size)
+        for i in range(size):
+            prefetch(&self.slots[fragments[min(i + LOOK_AHEAD, size - 1)].hash >> self.shift])
+            entry = fragments[i]
+            _add(self, _find(self, entry.key, entry.hash), entry.key, entry.hash)
+            tick(&work, 20)
         return 0
 
     cdef void hold_labels(self) noexcept:
@@ -147,7 +164,7 @@ cdef class Numbering:
         kept.keys.resize(size)
         for i in range(self.slots.size()):
             if self.slots[i].number and wanted[self.slots[i].number]:
-                kept._find(self.slots[i].key, self.slots[i].hash)[0] = self.slots[i]
+                _find(kept, self.slots[i].key, self.slots[i].hash)[0] = self.slots[i]
                 kept.keys[self.slots[i].number] = self.slots[i].key
         for i in range(size - 1, 0, -1):
             if not wanted[i]:
@@ -218,9 +235,9 @@ cdef class Numbering:
                 hashes[i] = content_hash(kind, 0, second)
             else:
                 raise damaged
-            slot = numbering._find(make_key(kind, first, second), hashes[i])
+            slot = _find(numbering, make_key(kind, first, second), hashes[i])
             is_repeated = slot.key != 0
-            numbering._add(slot, make_key(kind, first, second), hashes[i])
+            _add(numbering, slot, make_key(kind, first, second), hashes[i])
             numbering.labels_held_until = i + 1
             if is_repeated:
                 raise damaged

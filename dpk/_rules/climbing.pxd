@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from dpk._matching.census cimport ABOVE, Census, join, join_once, tally
+from dpk._rules.rule cimport Rule
 from dpk._support.interrupt cimport tick
 from dpk._trees.tree cimport Flat
 
@@ -23,14 +24,17 @@ cdef inline uint32_t _step(
 
 
 cdef inline int climb(
-    const Flat* tree, Census* census, const uint32_t* starts, const uint32_t* steps,
-    uint32_t most_edges, uint32_t* next_longer,
+    const Rule* rule, const Flat* tree, Census* census, uint32_t most_edges, uint32_t* next_longer
 ) except -1 nogil:
-    """Count the paths of 1 to `most_edges` edges above each node.
+    """Count the paths of up to `most_edges` edges above each node, from the rule's `list_steps`.
 
-    A path begins as the node's piece in `starts`, and leaving a node for its parent adds that
-    node's piece in `steps`. `next_longer`, unless NULL, gets each node's path of one edge more.
+    `next_longer`, unless NULL, gets each node's path of one edge more.
     """
+    cdef vector[uint32_t] pieces
+    pieces.resize(2 * tree.size)
+    cdef uint32_t* starts = pieces.data()
+    cdef uint32_t* steps = starts + tree.size
+    rule.list_steps(rule, tree, census, starts, steps)
     cdef vector[Climber] climbers
     cdef Climber at
     cdef size_t i, count, kept = max(tree.size - 1, 0)
@@ -51,3 +55,9 @@ cdef inline int climb(
         at = climbers[i]
         next_longer[at.lowest] = _step(census, at.piece, steps[at.top], edges > 0)
     return 0
+
+
+cdef inline int list_paths(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t max_size
+) except -1 nogil:
+    return climb(rule, tree, census, min(max_size, rule.longest), NULL)

@@ -21,7 +21,7 @@ from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
 from dpk._matching.schedule cimport IS_LEAF
 from dpk._matching.suffixes cimport count_shared_paths
-from dpk._rules.climbing cimport climb
+from dpk._rules.climbing cimport climb, list_paths
 from dpk._rules.rule cimport Lanes, Rule, Visit, pass_up, record, result_t, take
 from dpk._support.numbers cimport Wide, lift, number, only_if, plus, times, widen
 from dpk._support.processor cimport widest
@@ -80,34 +80,24 @@ cdef inline uint32_t _label(const Flat* tree, Census* census, int32_t node) exce
     return atom(census, WORD if tree.spans[node] == 1 else LABEL, tree.labels[node])
 
 
-cdef inline int _count_paths(
-    const Flat* tree, Census* census, uint32_t most_edges, uint32_t* next_longer
+cdef inline int list_steps(
+    const Rule* _rule, const Flat* tree, Census* census, uint32_t* starts, uint32_t* steps
 ) except -1 nogil:
-    cdef vector[uint32_t] pieces
     cdef int32_t node
-    pieces.resize(2 * tree.size)
-    cdef uint32_t* labels = pieces.data()
-    cdef uint32_t* parents = labels + tree.size
     for node in range(tree.size):
-        labels[node] = _label(tree, census, node)
-        parents[node] = labels[max(tree.parents[node], 0)]
+        starts[node] = _label(tree, census, node)
+        steps[node] = starts[max(tree.parents[node], 0)]
         if tree.spans[node] > 1:
-            tally(census, labels[node], node, 0, 1, 1)
-    return climb(tree, census, labels, parents, most_edges, next_longer)
-
-
-cdef inline int list_fragments(
-    const Rule* _rule, const Flat* tree, Census* census, uint32_t max_size
-) except -1 nogil:
-    return _count_paths(tree, census, max_size, NULL)
+            tally(census, starts[node], node, 0, 1, 1)
+    return 0
 
 
 cdef inline int find_keys(
-    const Rule* _rule, const Flat* tree, Census* census, uint32_t* keys, bint is_complete
+    const Rule* rule, const Flat* tree, Census* census, uint32_t* keys, bint is_complete
 ) except -1 nogil:
     cdef int32_t node
     if not is_complete:
-        return _count_paths(tree, census, VISITED_EDGES - 1, keys)
+        return climb(rule, tree, census, VISITED_EDGES - 1, keys)
     for node in range(tree.size):
         keys[node] = _label(tree, census, node)
     return 0
@@ -126,7 +116,8 @@ cdef inline int shortcut(
 
 
 cdef inline void describe(Rule* rule) noexcept:
-    rule.list_fragments, rule.find_keys, rule.shortcut = list_fragments, find_keys, shortcut
+    rule.list_steps, rule.list_fragments = list_steps, list_paths
+    rule.find_keys, rule.shortcut = find_keys, shortcut
     rule.walk_weight = rule.lam_powers.wide[0][<int>VISITED_EDGES]
     rule.fragments_suffice = True
     rule.needs_wide = False    # K is at least 1, so what underflows is lost in rounding anyway

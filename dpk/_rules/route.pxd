@@ -9,19 +9,17 @@ from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from dpk._matching.census cimport LABEL, POSITION, Census, atom, tally
-from dpk._rules.climbing cimport climb
+from dpk._rules.climbing cimport list_paths
 from dpk._rules.growing cimport production
 from dpk._rules.rule cimport Rule
 from dpk._trees.tree cimport HIDDEN_WORD, Flat
 
 
-cdef inline int list_fragments(
-    const Rule* rule, const Flat* tree, Census* census, uint32_t max_size
+cdef inline int list_steps(
+    const Rule* rule, const Flat* tree, Census* census, uint32_t* ends, uint32_t* positions
 ) except -1 nogil:
-    cdef vector[uint32_t] ends, positions, children
+    cdef vector[uint32_t] children
     cdef int32_t node
-    ends.resize(tree.size)
-    positions.resize(tree.size)
     children.resize(tree.size)
     for node in range(tree.size):
         if rule.option:
@@ -33,9 +31,9 @@ cdef inline int list_fragments(
         if node:
             positions[node] = atom(census, POSITION, children[tree.parents[node]])
             children[tree.parents[node]] += 1
-    return climb(tree, census, ends.data(), positions.data(), min(max_size, rule.longest), NULL)
+    return 0
 
 
 cdef inline void describe(Rule* rule) noexcept:
-    rule.list_fragments, rule.fragments_suffice = list_fragments, True
+    rule.list_steps, rule.list_fragments, rule.fragments_suffice = list_steps, list_paths, True
     rule.variant = min(rule.longest, 1U << 30) << 1 | rule.option

@@ -36,6 +36,9 @@ cdef struct Rule:
     Powers lam_powers
     # Count every fragment of a level up to the given one.
     int (*list_fragments)(const Rule*, const Flat*, Census*, uint32_t) except -1 nogil
+    # If all fragments are paths that climb: count those of no edge, and give each node the piece
+    # that a path starts with there, and the one that it gains by leaving for the parent. Or NULL.
+    int (*list_steps)(const Rule*, const Flat*, Census*, uint32_t*, uint32_t*) except -1 nogil
     # Count a plan's keys, and give each node to be visited its key; or, if the last argument is
     # true, count nothing and give every node that can match a key. NULL if there is no walk.
     int (*find_keys)(const Rule*, const Flat*, Census*, uint32_t*, bint) except -1 nogil

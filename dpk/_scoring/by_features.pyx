@@ -1,28 +1,55 @@
 """A kernel as dot products of all its fragments' counts."""
 
 cimport cython
-from libc.math cimport NAN
-from libc.stdint cimport uint32_t
+from libc.math cimport NAN, log
+from libc.stdint cimport INT32_MAX, uint32_t
 from libcpp.vector cimport vector
 
 from dpk._core cimport Workspace
 from dpk._matching.census cimport Census, Piece, whole_count
 from dpk._matching.numbering cimport Numbering
 from dpk._scoring.blocks cimport BlockScorer, Side
-from dpk._scoring.counting cimport Counter, Rarity
-from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Query, sublinear
+from dpk._scoring.counting cimport Counter
+from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Feature, Query, sublinear
+from dpk._scoring.forest cimport Forest, Link, Tail
 from dpk._scoring.measure cimport as_factor
 from dpk._scoring.sinks cimport Block
+from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport inverse_root, power, widen
-from dpk._support.processor cimport prefer_huge_pages, prefetch
+from dpk._support.processor cimport make_room, prefetch
 from dpk._trees.tree cimport Flat
+
+
+cdef struct Sum:
+    double total
+    double lost
+
+
+cdef inline void _add(Sum* running, double term) noexcept nogil:
+    """Kahan's sum: a large tree has enough terms for plain rounding to show."""
+    term += running.lost
+    cdef double total = running.total + term
+    running.lost, running.total = term - (total - running.total), total
+
+
+cdef inline double _scale(double self_kernel) noexcept nogil:
+    return as_factor(inverse_root(widen(self_kernel))) if self_kernel < 1e300 else NAN
+
+
+@cython.final
+cdef class Rarity:
+    """TF-IDF's weights. The first scorer that is given this object finds them from its own trees."""
+
+    cdef Numbering numbering
+    cdef vector[double] weights    # by number, the squared idf; at 0, that of an unseen fragment
 
 
 @cython.final
 cdef class Rows(Side):
     cdef vector[Query] queries
     cdef vector[Factor] factors
-    cdef vector[double] rarities    # by piece
+    cdef vector[double] weights    # by piece
+    cdef vector[Link] cursors      # by piece
     cdef Census census
 
 
@@ -31,86 +58,158 @@ cdef class FeatureScorer(BlockScorer):
     """With `is_square`, the rows can only be the columns.
 
     With a `rarity`, the score is the cosine of sublinear TF-IDF, and the measure must be a
-    normalised one. `is_first` says that the rarity is that of these very trees.
+    normalised one.
     """
 
     cdef Counter counter
     cdef Numbering numbering
     cdef DotProducts products
+    cdef Forest forest
     cdef Rarity rarity
-    cdef bint is_square
-    cdef vector[uint32_t] levels        # by number, if square
-    cdef vector[double] self_kernels    # by column, if square
+    cdef bint is_square, is_weighted, borrows_weights
+    # By number, and by column. Only a square scorer needs any of them once it is made.
+    cdef vector[uint32_t] levels
+    cdef vector[double] rarities
+    cdef vector[Sum] self_kernels
 
     def __cinit__(
-        self, Counter counter not None, list trees not None, bint is_square, Rarity rarity=None,
-        bint is_first=False,
+        self, Counter counter not None, list trees not None, bint is_square, Rarity rarity=None
     ):
         cdef Rows columns = Rows(trees)
         self.counter, self.measure, self.columns = counter, counter.measure, columns
-        self.rarity, self.is_square, self.block_rows = rarity, is_square and rarity is None, 32
-        self.numbering = rarity.numbering if is_first else Numbering()
-        self.products = DotProducts()
-        self.products.is_sublinear = rarity is not None
+        self.rarity, self.is_weighted = rarity, rarity is not None
+        self.borrows_weights = self.is_weighted and rarity.numbering is not None
+        self.is_square, self.block_rows = is_square and not self.is_weighted, 32
+        self.numbering, self.products = Numbering(), DotProducts()
+        self.products.is_sublinear = self.is_weighted
         self.cut_evenly(4096)
+        if not self.borrows_weights and self._can_climb():
+            self.forest = Forest()
+            self.forest.products, self.forest.levels = self.products, &self.levels
+            self.forest.most_edges = min(counter.max_size, self.measure.rule.longest)
+            self.forest.takes_queries = not self.is_square
         with nogil:
-            self._count(columns, not is_first)
-            self.products.index(self.numbering.keys.size(), self.is_square)
+            if self.forest is None:
+                self._count(columns)
+            else:
+                self.forest.count(&self.measure.rule, columns.flats, self.numbering)
+            if self.is_weighted and not self.borrows_weights:
+                self._find_rarities()
+            self._find_norms()
+            if self.is_square:
+                self.products.list_shared()
+            self.products.fill_panel()
         if self.is_square:
-            self.numbering = None
+            self.numbering = self.forest = None
+            return
+        if self.is_weighted and not self.borrows_weights:
+            self.numbering.hold_labels()
+            rarity.weights.swap(self.rarities)
+            rarity.numbering = self.numbering
+        vector[uint32_t]().swap(self.levels)
+        vector[double]().swap(self.rarities)
 
-    cdef double _take(self, Rows rows, size_t row, bint adds) except? -1 nogil:
-        """Count and number a tree's fragments, and set its scale. Return its self-kernel."""
+    cdef bint _can_climb(self) noexcept:
+        """A tree that may have too many fragments is counted by itself, and so refused in time."""
+        cdef const Flat* tree
+        cdef size_t nodes = 0
+        for tree in self.columns.flats:
+            nodes += tree.size
+            if <size_t>tree.path_count > self.counter.limit_for(tree):
+                return False
+        return self.measure.rule.list_steps != NULL and nodes < INT32_MAX
+
+    cdef int _weigh_pieces(self, Rows rows) except -1 nogil:
+        """Find what a shared occurrence of each piece in the census adds to a raw score."""
         cdef Census* census = &rows.census
-        cdef double value, total = 0
-        cdef uint32_t piece
-        self.counter.take(rows.flats[row], census)
-        if self.rarity is None:
-            total = self.counter.self_kernel(census)
-        else:
+        cdef size_t piece
+        rows.weights.resize(census.size)
+        if self.is_weighted:
             self.rarity.numbering.translate(census, False, &census.work)
-            rows.rarities.resize(census.size)
             for piece in range(1, census.size):
-                rows.rarities[piece] = self.rarity.weights[census.numbers[piece]]
+                rows.weights[piece] = self.rarity.weights[census.numbers[piece]]
+        else:
             for piece in range(1, census.size):
-                if census.pieces[piece].count:
-                    value = sublinear(whole_count(&census.pieces[piece])) * rows.rarities[piece]
-                    total += value * value
-        if self.rarity is None or self.numbering is not self.rarity.numbering:
-            self.numbering.translate(census, adds, &census.work)
-        if self.measure.normalize:
-            rows.scales[row] = as_factor(inverse_root(widen(total))) if total < 1e300 else NAN
-        return total
+                rows.weights[piece] = self._weight(census.pieces[piece].level, 0)
+        return 0
 
-    cdef int _count(self, Rows columns, bint adds) except -1 nogil:
+    cdef int _count(self, Rows columns) except -1 nogil:
         cdef Census* census = &columns.census
         cdef vector[Count]* entries = &self.products.entries
-        cdef Count* entry
-        cdef const Piece* pieces
-        cdef const uint32_t* numbers
-        cdef size_t column, size, likely = 0
-        cdef uint32_t piece
+        cdef const Piece* piece
+        cdef size_t i, nodes = 0
         cdef const Flat* tree
         for tree in columns.flats:
-            likely += 8 * tree.size
-        entries.reserve(likely)    # or moving gigabytes in one call would keep Ctrl-C waiting
-        prefer_huge_pages(entries.data(), likely * sizeof(Count))
-        for column in range(columns.flats.size()):
-            self.self_kernels.push_back(self._take(columns, column, adds))
-            if self.is_square:
-                self.levels.resize(self.numbering.keys.size())
-            size = entries.size()
-            entries.resize(size + census.size)
-            entry = entries.data() + size
-            pieces, numbers = census.pieces.data(), census.numbers.data()
-            for piece in range(1, census.size):
-                entry[0] = Count(numbers[piece], whole_count(pieces + piece))
-                entry += pieces[piece].count != 0
-            for piece in range(1, census.size if self.is_square else 0):
-                if pieces[piece].count:
-                    self.levels[numbers[piece]] = pieces[piece].level
-            entries.resize(entry - entries.data())
+            nodes += tree.size
+        make_room(entries[0], 8 * nodes)
+        for tree in columns.flats:
+            self.counter.take(tree, census)
+            if self.borrows_weights:
+                self._weigh_pieces(columns)
+            self.numbering.translate(census, True, &census.work)
+            self.levels.resize(self.numbering.keys.size())
+            self.rarities.resize(self.numbering.keys.size() * self.borrows_weights)
+            for i in range(1, census.size):
+                piece = &census.pieces[i]
+                if piece.count:
+                    entries.push_back(Count(census.numbers[i], whole_count(piece)))
+                    self.levels[census.numbers[i]] = piece.level
+                    if self.borrows_weights:
+                        self.rarities[census.numbers[i]] = columns.weights[i]
             self.products.ends.push_back(entries.size())
+        return self.products.post_entries(self.numbering.keys.size())
+
+    cdef int _find_rarities(self) except -1 nogil:
+        """The inverse document frequency is smoothed, as in scikit-learn."""
+        cdef size_t number, trees, fewest = self.products.column_count, work = 0
+        cdef vector[double] by_trees
+        for trees in range(fewest + 1):
+            by_trees.push_back((1 + log((1.0 + fewest) / (1.0 + trees))) ** 2)
+        self.rarities.resize(self.products.features.size())
+        for number in range(self.rarities.size()):
+            fewest = min(fewest, self.products.features[number].size or fewest)
+        for number in range(self.rarities.size()):
+            self.rarities[number] = by_trees[self.products.features[number].size or fewest]
+            tick(&work, 5)
+        return 0
+
+    cdef inline double _weight(self, uint32_t level, size_t number) noexcept nogil:
+        if self.is_weighted:
+            return self.rarities[number]
+        return power(<double*>NULL, &self.counter.weights, level)
+
+    cdef int _find_norms(self) except -1 nogil:
+        cdef size_t i, number, work = 0
+        cdef const Count* postings = self.products.postings.data()
+        cdef double value, weight
+        cdef Feature feature
+        self.self_kernels.resize(self.columns.flats.size())
+        for number in range(1, self.products.features.size()):
+            feature = self.products.features[number]
+            weight = self._weight(self.levels[number], number)
+            for i in range(feature.start, feature.start + feature.size):
+                value = sublinear(postings[i].count) if self.is_weighted else postings[i].count
+                _add(&self.self_kernels[postings[i].place], weight * value * value)
+            tick(&work, 5 + 5 * feature.size)
+        if self.forest is not None:
+            self._add_tails()
+        for i in range(self.self_kernels.size() if self.measure.normalize else 0):
+            self.columns.scales[i] = _scale(self.self_kernels[i].total)
+        return 0
+
+    cdef int _add_tails(self) except -1 nogil:
+        cdef vector[double] reaches    # by a tail's count: its weight, over that of its first path
+        cdef size_t work = 0
+        cdef double weight
+        cdef Tail tail
+        reaches.push_back(0)
+        for tail in self.forest.tails:
+            while reaches.size() <= tail.count:
+                weight = 1 if self.is_weighted else self._weight(reaches.size() - 1, 0)
+                reaches.push_back(reaches.back() + weight)
+            _add(&self.self_kernels[tail.column], self._weight(tail.level, 0) * reaches[tail.count])
+            tick(&work, 5)
+        vector[Tail]().swap(self.forest.tails)
         return 0
 
     cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first):
@@ -125,33 +224,40 @@ cdef class FeatureScorer(BlockScorer):
         cdef size_t i, column = rows.first + row
         cdef size_t start = self.products.ends[column - 1] if column else 0
         cdef Count entry
-        cdef double weight = 0
+        cdef uint32_t level
         rows.scales[row] = self.columns.scales[column]
         for i in range(start, self.products.ends[column]):
             prefetch(&self.levels[self.products.entries[i].place])
         for i in range(start, self.products.ends[column]):
             entry = self.products.entries[i]
-            weight = power(&weight, &self.counter.weights, self.levels[entry.place])
-            rows.factors.push_back(
-                Factor(entry.place, entry.count, self.levels[entry.place], weight)
-            )
+            level = self.levels[entry.place]
+            rows.factors.push_back(Factor(entry.place, entry.count, level, self._weight(level, 0)))
         return 0
 
     cdef int _look_up(self, Rows rows, size_t row) except -1 nogil:
+        cdef Census* census = &rows.census
         cdef const Piece* piece
-        cdef double weight = 0
-        cdef uint32_t i
-        self._take(rows, row, False)
-        for i in range(1, rows.census.size):
-            piece = &rows.census.pieces[i]
-            if piece.count and rows.census.numbers[i]:
-                if self.rarity is None:
-                    weight = power(&weight, &self.counter.weights, piece.level)
-                else:
-                    weight = rows.rarities[i] * rows.rarities[i]
-                rows.factors.push_back(
-                    Factor(rows.census.numbers[i], whole_count(piece), piece.level, weight)
-                )
+        cdef Sum self_kernel = Sum(0, 0)
+        cdef double value
+        cdef uint32_t i, count
+        self.counter.take(rows.flats[row], census)
+        self._weigh_pieces(rows)
+        if self.borrows_weights or not self.is_weighted:    # else that has numbered them
+            self.numbering.translate(census, False, &census.work)
+        if self.forest is not None:
+            self.forest.follow_tails(census, rows.cursors)
+        for i in range(1, census.size):
+            piece = &census.pieces[i]
+            if piece.count:
+                count = whole_count(piece)
+                value = sublinear(count) if self.is_weighted else count
+                _add(&self_kernel, rows.weights[i] * value * value)
+                if census.numbers[i]:
+                    rows.factors.push_back(
+                        Factor(census.numbers[i], count, piece.level, rows.weights[i])
+                    )
+        if self.measure.normalize:
+            rows.scales[row] = _scale(self_kernel.total)
         return 0
 
     cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
@@ -172,5 +278,7 @@ cdef class FeatureScorer(BlockScorer):
             own = rows.first + block.first_row + i
             if self.is_square and 0 <= own - block.first_column < block.columns:
                 # Only the self-kernel has the fragments that no other tree has.
-                block.values[i * block.stride + own - block.first_column] = self.self_kernels[own]
+                block.values[i * block.stride + own - block.first_column] = (
+                    self.self_kernels[own].total
+                )
         return 0

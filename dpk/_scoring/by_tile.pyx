@@ -150,7 +150,8 @@ cdef class TileScorer(BlockScorer):
                 self.products.entries.push_back(Count(slot.value - 1, plans[tree].terms[i].count))
             self.products.ends.push_back(self.products.entries.size())
             tick(&work, 20 * plans[tree].term_count)
-        return self.products.index(count, False)
+        self.products.post_entries(count)
+        return self.products.fill_panel()
 
     cdef int _cut_tiles(self, Plan** plans) except -1 nogil:
         cdef Tile* tile = NULL

@@ -1,9 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
-from libcpp.vector cimport vector
 
 from dpk._matching.census cimport Census
-from dpk._matching.numbering cimport Numbering
 from dpk._scoring.measure cimport PlanMeasure
 from dpk._support.numbers cimport Powers
 from dpk._trees.tree cimport Flat
@@ -17,11 +15,6 @@ cdef class Counter:
     cdef Powers weights      # of a fragment in the kernel, by level
     cdef Powers roots        # of a fragment as a feature
 
+    cdef size_t limit_for(self, const Flat* tree) noexcept nogil
     cdef int take(self, const Flat* tree, Census* census) except -1 nogil
     cdef double self_kernel(self, const Census* census) noexcept nogil
-
-
-@cython.final
-cdef class Rarity:
-    cdef Numbering numbering
-    cdef vector[double] weights    # by number; at 0, that of an unseen fragment

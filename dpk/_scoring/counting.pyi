@@ -26,6 +26,3 @@ class Counter:
     def features(
         self, trees: list[Tree], columns: FeatureColumns, adds: bool, is_exact_norm: bool
     ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]: ...
-
-class Rarity:
-    def __init__(self, counter: Counter, trees: list[Tree]) -> None: ...

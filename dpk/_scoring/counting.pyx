@@ -1,21 +1,29 @@
 """Trees to the counts of their fragments, under any rule."""
 
 cimport cython
-from libc.math cimport NAN, log, sqrt
+from libc.math cimport NAN, sqrt
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 from libcpp.algorithm cimport sort
+from libcpp.vector cimport vector
 
 from dpk._matching.census cimport Piece, begin_census
+from dpk._matching.numbering cimport Numbering
 from dpk._matching.plans cimport most_pieces
 from dpk._scoring.measure cimport make_attachment, pair_scale, scale_of
 from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport Wide, narrow, power, tabulate, times, widen
+from dpk._support.processor cimport make_room
 from dpk._trees.tree cimport Attachment, Tree
 
 import numpy as np
 
 from dpk._support.errors import TooManyFragments
+from dpk._trees.tree import totals
+
+cdef enum:
+    DIGIT_BITS = 7
+    DIGITS = 1 << DIGIT_BITS
 
 
 cdef object _array(const void* data, size_t count, object dtype):
@@ -46,8 +54,11 @@ cdef class Counter:
         tabulate(&self.weights, measure.rule.decay)
         tabulate(&self.roots, sqrt(measure.rule.decay))
 
+    cdef size_t limit_for(self, const Flat* tree) noexcept nogil:
+        return self.limit or most_pieces(tree)
+
     cdef int take(self, const Flat* tree, Census* census) except -1 nogil:
-        begin_census(census, 8 * tree.size, self.limit or most_pieces(tree))
+        begin_census(census, 8 * tree.size, self.limit_for(tree))
         self.measure.rule.list_fragments(&self.measure.rule, tree, census, self.max_size)
         return tick(&census.work, 20 * census.size)
 
@@ -105,7 +116,7 @@ cdef class Counter:
         up to the size.
         """
         cdef Census census
-        cdef vector[uint64_t] entries
+        cdef vector[uint64_t] entries, spare
         cdef vector[double] values
         cdef vector[int32_t] indices
         cdef vector[int64_t] starts = vector[int64_t](1)
@@ -113,13 +124,17 @@ cdef class Counter:
         cdef const Flat* flat
         cdef double scale, value
         cdef uint64_t entry
+        cdef size_t likely
         census.lists_occurrences, census.work = False, 0
+        likely = min(totals(trees)[1], 8 * totals(trees)[0])
+        make_room(values, likely)
+        make_room(indices, likely)
         try:
             for tree in trees:
                 flat = (<Tree?>tree).nodes()
                 self.take(flat, &census)
                 columns.numbering.translate(&census, adds, &census.work)
-                columns.find(&census, adds, entries)
+                columns.find(&census, adds, entries, spare)
                 scale = 1
                 if self.measure.normalize and entries.size() and is_exact_norm:
                     scale = _exact_scale(self.measure, tree)
@@ -155,6 +170,27 @@ cdef double _exact_scale(PlanMeasure measure, Tree tree) except? -1:
         plan.discard(plan)
 
 
+cdef int _sort_by_column(uint64_t* entries, uint64_t* spare, size_t size, size_t columns) except -1:
+    """A radix sort, since comparisons would be mispredicted. The column is in the upper half."""
+    cdef uint32_t starts[DIGITS + 1]
+    cdef size_t i, digit, shift = 32
+    if size < 24:
+        sort(entries, entries + size)
+    while size >= 24 and columns >> (shift - 32):
+        memset(starts, 0, sizeof(starts))
+        for i in range(size):
+            starts[(entries[i] >> shift) % DIGITS + 1] += 1
+        for i in range(DIGITS):
+            starts[i + 1] += starts[i]
+        for i in range(size):
+            digit = (entries[i] >> shift) % DIGITS
+            spare[starts[digit]] = entries[i]
+            starts[digit] += 1
+        memcpy(entries, spare, size * sizeof(uint64_t))
+        shift += DIGIT_BITS
+    return 0
+
+
 @cython.final
 cdef class FeatureColumns:
     """A numbering in which some fragments are the columns of a feature matrix."""
@@ -179,51 +215,27 @@ cdef class FeatureColumns:
     def column_numbers(self):
         return _array(self.numbers.data(), self.numbers.size(), np.uint32)
 
-    cdef int find(self, const Census* census, bint adds, vector[uint64_t]& entries) except -1:
+    cdef int find(
+        self, const Census* census, bint adds, vector[uint64_t]& entries, vector[uint64_t]& spare
+    ) except -1:
         """List the counted pieces that have a column, sorted, each as the column and the piece."""
-        cdef uint32_t piece, number, column
-        cdef vector[uint64_t] added
+        cdef const uint32_t* numbers = census.numbers.data()
+        cdef size_t piece, known = 0, fresh = 0
+        cdef uint64_t column
+        cdef bint is_counted
         self.columns.resize(self.numbering.keys.size())
-        entries.clear()
-        for piece in range(1, census.size):
-            number = census.numbers[piece]
-            column = self.columns[number]
-            if not census.pieces[piece].count:
-                continue
-            if column:
-                entries.push_back(<uint64_t>(column - 1) << 32 | piece)
-            elif adds:
-                added.push_back(<uint64_t>self.numbers.size() << 32 | piece)
-                self.numbers.push_back(number)
-                self.columns[number] = <uint32_t>self.numbers.size()
-        sort(entries.begin(), entries.end())
-        entries.insert(entries.end(), added.begin(), added.end())
+        entries.resize(census.size)
+        spare.resize(2 * census.size)
+        cdef uint64_t* unseen = spare.data() + census.size
+        for piece in range(1, census.size):    # without a branch, so that cache misses overlap
+            column, is_counted = self.columns[numbers[piece]], census.pieces[piece].count != 0
+            entries[known], unseen[fresh] = (column - 1) << 32 | piece, piece
+            known += is_counted & (column != 0)
+            fresh += is_counted & (column == 0) & adds
+        _sort_by_column(entries.data(), spare.data(), known, self.numbers.size())
+        for piece in range(fresh):
+            entries[known + piece] = <uint64_t>self.numbers.size() << 32 | unseen[piece]
+            self.numbers.push_back(numbers[unseen[piece]])
+            self.columns[self.numbers.back()] = <uint32_t>self.numbers.size()
+        entries.resize(known + fresh)
         return 0
-
-
-@cython.final
-cdef class Rarity:
-    """Each fragment's inverse document frequency in some trees, smoothed as in scikit-learn."""
-
-    def __cinit__(self, Counter counter not None, list trees not None):
-        cdef Census census
-        cdef const Flat* flat
-        cdef double rarest = 1, total = len(trees)
-        cdef size_t i
-        census.lists_occurrences, census.work = False, 0
-        self.numbering = Numbering()
-        for tree in trees:
-            flat = (<Tree?>tree).nodes()
-            counter.take(flat, &census)
-            self.numbering.translate(&census, True, &census.work)
-            self.weights.resize(self.numbering.keys.size())
-            for i in range(1, census.size):
-                self.weights[census.numbers[i]] += census.pieces[i].count != 0
-        self.numbering.hold_labels()
-        self.weights.resize(self.numbering.keys.size())
-        for i in range(self.weights.size()):
-            if self.weights[i]:
-                self.weights[i] = 1 + log((1 + total) / (1 + self.weights[i]))
-                rarest = max(rarest, self.weights[i])
-        for i in range(self.weights.size()):
-            self.weights[i] = self.weights[i] or rarest

@@ -51,8 +51,9 @@ cdef struct Feature:
 @cython.final
 cdef class DotProducts:
     cdef bint is_sublinear              # a count c stands for 1 + log(c)
-    cdef vector[Count] entries          # by column, until `index` is called
+    cdef vector[Count] entries          # by column
     cdef vector[size_t] ends            # of each column's entries
+    cdef size_t column_count
     cdef vector[Feature] features
     cdef vector[Count] postings         # by feature: the columns that the panel does not have
     cdef size_t row_size                # columns in a row of the panel
@@ -61,8 +62,10 @@ cdef class DotProducts:
     cdef uint16_t* lanes                # in it: by run of columns, then by row
     cdef vector[double] real_panel      # the panel, if counts are sublinear
 
-    cdef int index(self, size_t feature_count, bint keeps_shared) except -1 nogil
-    cdef int _choose_common(self, size_t least) except -1 nogil
+    cdef int post_entries(self, size_t feature_count) except -1 nogil
+    cdef int list_shared(self) except -1 nogil
+    cdef int fill_panel(self) except -1 nogil
+    cdef void _move_to_panel(self, Feature* feature, uint32_t row) noexcept nogil
     cdef int compile(self, vector[Factor]& factors, Query* query) except -1 nogil
     cdef int _plan_sums(self, vector[Factor]& common, Query* query) except -1 nogil
     cdef int multiply(self, Query* queries, Block block, size_t* work) except -1 nogil

@@ -9,7 +9,7 @@ from libc.stdint cimport UINT16_MAX
 from libcpp.algorithm cimport is_sorted, stable_sort
 
 from dpk._support.interrupt cimport tick
-from dpk._support.processor cimport line_start, prefer_huge_pages, prefetch, prefetch_lines, widest
+from dpk._support.processor cimport line_start, make_room, prefetch, prefetch_lines, widest
 
 cdef enum:
     LANES = 128            # whose sums stay in registers
@@ -17,7 +17,6 @@ cdef enum:
     MOST_COLUMNS = 4096    # in a block
     COMMON = 32            # a feature is common if one column in this many has it
     COMMON_AS_REAL = 6     # a row of doubles takes eight times as long
-    DROPPED = 0x7FFFFFFF   # in place of a row
     STAGE = 1024           # scattered terms summed apart, to bound rounding
     AHEAD = 16             # entries whose cache misses overlap
 
@@ -99,81 +98,101 @@ cdef inline bint _has_lower_level(const Factor& a, const Factor& b) noexcept nog
 
 @cython.final
 cdef class DotProducts:
-    """Append each column to `entries` and its end to `ends`, and then call `index`."""
+    """Fill in the features and their postings, or have `post_entries` do so; then `fill_panel`."""
 
-    cdef int _choose_common(self, size_t least) except -1 nogil:
-        """Give the common features their rows, and the others room for their postings."""
-        cdef size_t i, work = 0, size = self.entries.size(), start = 0
-        cdef size_t enough = self.ends.size() // (COMMON_AS_REAL if self.is_sublinear else COMMON)
-        cdef const Count* entries = self.entries.data()
-        cdef Feature* features = self.features.data()
-        for i in range(size):
-            prefetch(features + entries[min(i + AHEAD, size - 1)].place)
-            features[entries[i].place].size += 1
-            features[entries[i].place].start += entries[i].count > 255    # too large for the panel
-            if i % 65536 == 0:
-                tick(&work, 1 << 18)
-        self.highest.push_back(1)
-        for i in range(self.features.size()):
-            size = features[i].size
-            if size < least:
-                size, features[i].row = 0, DROPPED
-            elif size >= max(enough, 8U):
-                size, features[i].row = features[i].start, <uint32_t>self.highest.size()
-                self.highest.push_back(1)
-            features[i].start, features[i].size, start = start, 0, start + size
-        self.postings.reserve(start)
-        prefer_huge_pages(self.postings.data(), start * sizeof(Count))
-        self.postings.resize(start)
-        return 0
-
-    cdef int index(self, size_t feature_count, bint keeps_shared) except -1 nogil:
-        """With `keeps_shared`, drop the features of one column only, and keep the other entries."""
-        self.features.reserve(feature_count)
-        prefer_huge_pages(self.features.data(), feature_count * sizeof(Feature))
+    cdef int post_entries(self, size_t feature_count) except -1 nogil:
+        """Turn `entries` and `ends`, which go by column, into postings, which go by feature."""
+        cdef size_t i, column, work = 0, start = 0, size = self.entries.size()
+        make_room(self.features, feature_count)
+        make_room(self.postings, size)
         self.features.resize(feature_count)
-        self._choose_common(2 if keeps_shared else 0)
-        cdef size_t row_size = (self.ends.size() + RUN - 1) // RUN * RUN
-        self.row_size = row_size
-        if self.is_sublinear:
-            self.real_panel.resize(self.highest.size() * row_size)
-        else:
-            self.panel.reserve(self.highest.size() * row_size // 2 + 32)
-            prefer_huge_pages(self.panel.data(), self.highest.size() * row_size)
-            self.panel.resize(self.highest.size() * row_size // 2 + 32)
-            self.lanes = <uint16_t*>line_start(self.panel.data())
-        cdef size_t column, lane, shift, i, start = 0, kept = 0, work = 0
-        cdef size_t size = self.entries.size()
-        cdef Count* entries = self.entries.data()
+        self.postings.resize(size)
+        cdef const Count* entries = self.entries.data()
         cdef Count* postings = self.postings.data()
         cdef Feature* features = self.features.data()
         cdef Feature* feature
-        cdef Count entry
-        for column in range(self.ends.size()):
-            lane = column // RUN * self.highest.size() * LANES + column % LANES
-            shift = 8 * (column // LANES % 2)
-            for i in range(start, self.ends[column]):
+        for i in range(size):
+            prefetch(features + entries[min(i + AHEAD, size - 1)].place)
+            features[entries[i].place].size += 1
+            tick(&work, 4)
+        for i in range(feature_count):
+            features[i].start, features[i].size, start = start, 0, start + features[i].size
+        self.column_count = self.ends.size()
+        for column in range(self.column_count):
+            for i in range(self.ends[column - 1] if column else 0, self.ends[column]):
                 prefetch(features + entries[min(i + 2 * AHEAD, size - 1)].place)
                 feature = features + entries[min(i + AHEAD, size - 1)].place
                 prefetch(postings + feature.start + feature.size)
-                entry = entries[kept] = entries[i]
-                feature = features + entry.place
-                kept += feature.row != DROPPED
-                if feature.row == DROPPED:
-                    continue
-                if not feature.row or entry.count > 255:
-                    postings[feature.start + feature.size] = Count(<uint32_t>column, entry.count)
-                    feature.size += 1
-                elif self.is_sublinear:
-                    self.real_panel[feature.row * row_size + column] = SUBLINEAR[entry.count]
-                else:
-                    self.lanes[feature.row * LANES + lane] |= entry.count << shift
-                    self.highest[feature.row] = max(self.highest[feature.row], entry.count)
-            tick(&work, 10 * (self.ends[column] - start))
-            start, self.ends[column] = self.ends[column], kept
-        if not keeps_shared:
-            vector[Count]().swap(self.entries)
+                feature = features + entries[i].place
+                postings[feature.start + feature.size] = Count(<uint32_t>column, entries[i].count)
+                feature.size += 1
+                tick(&work, 10)
+        vector[Count]().swap(self.entries)
         return 0
+
+    cdef int list_shared(self) except -1 nogil:
+        """Fill `entries` and `ends` with the features that two columns or more have."""
+        cdef size_t number, i, work = 0, size = 0
+        cdef const Count* postings = self.postings.data()
+        cdef Feature feature
+        self.ends.clear()
+        self.ends.resize(self.column_count)
+        cdef size_t* ends = self.ends.data()
+        for feature in self.features:
+            for i in range(feature.start, feature.start + feature.size * (feature.size > 1)):
+                ends[postings[i].place] += 1
+            tick(&work, 2 + 2 * feature.size)
+        for i in range(self.column_count):
+            ends[i], size = size, size + ends[i]
+        make_room(self.entries, size)
+        self.entries.resize(size)
+        cdef Count* entries = self.entries.data()
+        for number in range(self.features.size()):
+            feature = self.features[number]
+            for i in range(feature.start, feature.start + feature.size * (feature.size > 1)):
+                entries[ends[postings[i].place]] = Count(<uint32_t>number, postings[i].count)
+                ends[postings[i].place] += 1
+            tick(&work, 2 + 10 * feature.size)
+        return 0
+
+    cdef int fill_panel(self) except -1 nogil:
+        """Move the common features' postings into the panel, but for counts that pass a byte."""
+        cdef vector[Feature*] common
+        cdef size_t i, work = 0
+        cdef size_t enough = self.column_count // (COMMON_AS_REAL if self.is_sublinear else COMMON)
+        for i in range(self.features.size()):
+            if self.features[i].size >= max(enough, 8U):
+                common.push_back(&self.features[i])
+        self.highest.resize(common.size() + 1, 1)
+        self.row_size = (self.column_count + RUN - 1) // RUN * RUN
+        if self.is_sublinear:
+            make_room(self.real_panel, self.highest.size() * self.row_size)
+            self.real_panel.resize(self.highest.size() * self.row_size)
+        else:
+            make_room(self.panel, self.highest.size() * self.row_size // 2 + 32)
+            self.panel.resize(self.highest.size() * self.row_size // 2 + 32)
+            self.lanes = <uint16_t*>line_start(self.panel.data())
+        for i in range(common.size()):
+            tick(&work, 5 * common[i].size)
+            self._move_to_panel(common[i], <uint32_t>i + 1)
+        return 0
+
+    cdef void _move_to_panel(self, Feature* feature, uint32_t row) noexcept nogil:
+        cdef Count* postings = self.postings.data() + feature.start
+        cdef size_t i, column, run_size = self.highest.size() * LANES
+        cdef uint32_t count, kept = 0, highest = 1
+        for i in range(feature.size):
+            column, count = postings[i].place, postings[i].count
+            if count > 255:
+                postings[kept], kept = postings[i], kept + 1
+            elif self.is_sublinear:
+                self.real_panel[row * self.row_size + column] = SUBLINEAR[count]
+            else:
+                highest = max(highest, count)
+                self.lanes[column // RUN * run_size + row * LANES + column % LANES] |= (
+                    count << 8 * (column // LANES % 2)
+                )
+        feature.size, feature.row, self.highest[row] = kept, row, highest
 
     cdef int compile(self, vector[Factor]& factors, Query* query) except -1 nogil:
         """Sort a row's features into work on the panel and postings to scatter, using them up."""

@@ -32,6 +32,8 @@ cdef extern from *:
     #else
     #define dpk_huge_pages(start, bytes) ((void)0)
     #endif
+    #define dpk_make_room(vector, count) \\
+        ((vector).reserve(count), dpk_huge_pages((vector).data(), (count) * sizeof((vector)[0])))
     """
     void prefetch "dpk_prefetch" (const void* address) noexcept nogil
     # Keep a loop that looks things up by key from being vectorised, which would slow it.
@@ -39,8 +41,9 @@ cdef extern from *:
     # Return the function, compiled for the widest vectors that this processor has. Every version
     # gives the same bits.
     void* widest "dpk_widest" (...) noexcept nogil
-    # Ask for a large array, not yet touched, to be given large pages, which fault 512 times less.
-    void prefer_huge_pages "dpk_huge_pages" (const void* start, size_t size) noexcept nogil
+    # Reserve room for a count in a vector, on large pages, which fault 512 times less. Growing it
+    # instead would also move gigabytes in one call, and keep Ctrl-C waiting.
+    void make_room "dpk_make_room" (...) except + nogil
 
 
 cdef inline void* line_start(void* address) noexcept nogil:
