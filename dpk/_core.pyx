@@ -9,7 +9,7 @@ cimport cython
 from libc.stdint cimport UINT32_MAX, int64_t
 from libc.stdlib cimport free, malloc
 
-from dpk._matching.plans cimport LOW_LEVELS, Term
+from dpk._matching.plans cimport LOW_LEVELS, STRIDE, Term
 from dpk._rules cimport (
     descending_path, grammar_driven, partial_tree, route, spectrum, subset_tree, subtree,
 )
@@ -182,14 +182,15 @@ cdef inline number _counted(
     cdef const Term* terms = walker.terms
     cdef number total = lift(kind, 0), weight
     cdef uint64_t matches
-    cdef size_t end, i = 0
+    cdef size_t end, j, i = 0
     cdef uint32_t level
     for level in range(LOW_LEVELS):
         matches, end = 0, walker.level_ends[level]
         while i < end:
-            matches += _matches(terms[i], marks, floor)
+            for j in range(STRIDE):
+                matches += _matches(terms[i + j], marks, floor)
             keep_scalar()
-            i += 1
+            i += STRIDE
         weight = power(kind, &rule.level_weights, level)
         total = plus(total, times(weight, lift(kind, <double><int64_t>matches)))
     for i in range(i, walker.term_count):
@@ -213,24 +214,27 @@ cdef inline int _pair(
     result_t* result, number* value,
 ) except -1 nogil:
     cdef size_t keys = max(target.highest_key, walker.highest_key) + 1
-    if space.hits.size() <= walker.node_count:
-        space.hits.resize(walker.node_count + 1)
+    if space.hits.size() < walker.node_count + STRIDE:
+        space.hits.resize(walker.node_count + STRIDE)
     if space.marked_plan != target.serial or space.marks.values.size() < keys:
         _mark(target, keys, space)
 
     cdef const uint32_t* marks = space.marks.values.data()
     cdef const uint32_t* step_keys = walker.step_keys
     cdef Hit* hits = space.hits.data()
-    cdef uint32_t mark, floor = space.mark_floor
-    cdef size_t i, hit_count = 0, steps = walker.node_count
-    for i in range(steps):
-        mark = marks[step_keys[i]]
-        hits[hit_count].step, hits[hit_count].group = <uint32_t>i, mark - floor
-        hit_count += mark > floor
+    cdef uint32_t floor = space.mark_floor
+    cdef size_t j, i = 0, hit_count = 0, steps = walker.node_count
+    while i < steps:
+        for j in range(STRIDE):
+            hits[hit_count].step = <uint32_t>(i + j)
+            hit_count += marks[step_keys[i + j]] > floor
+        i += STRIDE
     value[0] = _counted(value, rule, walker, marks, floor)
     if not hit_count:
         return 0
 
+    for i in range(hit_count):
+        hits[i].group = marks[step_keys[hits[i].step]] - floor
     cdef Targets targets = Targets(
         target.nodes, target.group_starts, target.head.size, target.head.width
     )

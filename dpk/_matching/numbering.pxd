@@ -26,4 +26,4 @@ cdef class Numbering:
     cdef int add_all(self, vector[Entry]& fragments) except -1 nogil
     cdef void hold_labels(self) noexcept
     cdef int include_parts(self, vector[char]& wanted) except -1
-    cdef int keep_only(self, vector[char]& wanted) except -1
+    cdef int keep_only(self, vector[char]& wanted, size_t spare_room) except -1

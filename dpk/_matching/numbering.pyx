@@ -152,7 +152,7 @@ cdef class Numbering:
                         pending.push_back(part)
         return 0
 
-    cdef int keep_only(self, vector[char]& wanted) except -1:
+    cdef int keep_only(self, vector[char]& wanted, size_t spare_room) except -1:
         """Forget all fragments but these and their parts. The others keep their numbers."""
         cdef Numbering kept = Numbering()
         cdef size_t i, count = 0, size = 1
@@ -160,7 +160,7 @@ cdef class Numbering:
         for i in range(1, self.keys.size()):
             if wanted[i]:
                 count, size = count + 1, i + 1
-        kept._rehash(count + 1)
+        kept._rehash(count + spare_room)
         kept.keys.resize(size)
         for i in range(self.slots.size()):
             if self.slots[i].number and wanted[self.slots[i].number]:

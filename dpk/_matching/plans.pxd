@@ -8,6 +8,7 @@ from dpk._trees.tree cimport Attachment, Flat
 
 cdef enum:
     LOW_LEVELS = 3          # whose keys are counted in integers, a level at a time
+    STRIDE = 4              # key 0 pads the steps and each low level to a multiple of this
     MOST_COUNT = 1 << 24    # of a key, so that those sums fit in 64 bits
 
 

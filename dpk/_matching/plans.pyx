@@ -14,7 +14,7 @@ from dpk._matching.schedule cimport Seat, make_schedule
 from dpk._support.containers cimport make_zeros
 
 cdef enum:
-    RUNS = LOW_LEVELS + 2
+    SECTIONS = LOW_LEVELS + 2
     KEPT_PIECES = 1 << 16     # a larger draft is not kept for the next tree
     SPARE_KEYS = 1 << 15      # unused keys that are not worth a sweep
 
@@ -40,7 +40,7 @@ cdef int _sweep() except -1:
         for i in range(plan.group_count):
             wanted[plan.group_keys[i]] = True
         plan = plan.earlier
-    return KEYS.keep_only(wanted)
+    return KEYS.keep_only(wanted, SPARE_KEYS)
 
 
 cdef void _discard(Attachment* block) noexcept:
@@ -71,18 +71,22 @@ cdef Draft begin_plan(const Flat* tree):
     return draft
 
 
+cdef inline uint32_t _padded(uint32_t count) noexcept:
+    return (count + STRIDE - 1) // STRIDE * STRIDE
+
+
 cdef Plan* _allocate(uint32_t terms, uint32_t nodes, uint32_t groups) except NULL:
     global newest, plans_made
     cdef Plan* plan = <Plan*>malloc(
         sizeof(Plan) + terms * sizeof(Term) + nodes * sizeof(Node)
-        + (terms + 2 * nodes + 2 * groups + 1) * sizeof(uint32_t)
+        + (terms + _padded(nodes) + nodes + 2 * groups + 1) * sizeof(uint32_t)
     )
     if plan == NULL:
         raise MemoryError
     plan.term_count, plan.node_count, plan.group_count = terms, nodes, groups
     plan.terms = <Term*>(plan + 1)
     plan.step_keys = <uint32_t*>(plan.terms + terms)
-    plan.group_keys = plan.step_keys + nodes
+    plan.group_keys = plan.step_keys + _padded(nodes)
     plan.group_starts = plan.group_keys + groups
     plan.step_nodes = plan.group_starts + groups + 1
     plan.nodes = <Node*>(plan.step_nodes + nodes)
@@ -96,7 +100,7 @@ cdef Plan* _allocate(uint32_t terms, uint32_t nodes, uint32_t groups) except NUL
     return plan
 
 
-cdef inline uint32_t _run(const Piece* piece) noexcept:
+cdef inline uint32_t _section(const Piece* piece) noexcept:
     return min(piece.level, <uint32_t>LOW_LEVELS) if piece.count else LOW_LEVELS + 1
 
 
@@ -109,17 +113,17 @@ cdef class Draft:
         self.places.resize(tree.size)
         make_zeros[uint32_t](self.groups, self.census.size)    # by piece: how many nodes have it
         cdef uint32_t* sizes = self.groups.data()
-        cdef uint32_t starts[RUNS]    # by level, and last for the pieces not counted
+        cdef uint32_t starts[SECTIONS]    # by level, and last for the pieces not counted
         cdef double most = 0
-        for i in range(RUNS):
+        for i in range(SECTIONS):
             starts[i] = 0
         for piece in range(1, self.census.size):
-            starts[_run(pieces + piece)] += 1
+            starts[_section(pieces + piece)] += 1
             most = max(most, pieces[piece].count)
         if most > MOST_COUNT:
             raise ValueError(f"a fragment may occur at most {<object>MOST_COUNT:,} times in a tree")
         for i in range(LOW_LEVELS + 1):
-            starts[i], terms = terms, terms + starts[i]
+            starts[i], terms = terms, terms + (_padded(starts[i]) if i < LOW_LEVELS else starts[i])
         for i in range(<uint32_t>tree.size):
             piece = self.visited[i]
             nodes, groups = nodes + (piece != 0), groups + ((piece != 0) & (sizes[piece] == 0))
@@ -138,8 +142,8 @@ cdef class Draft:
         nodes = groups = 0
         for piece in range(1, self.census.size):
             if pieces[piece].count:
-                i = starts[_run(pieces + piece)]
-                starts[_run(pieces + piece)] += 1
+                i = starts[_section(pieces + piece)]
+                starts[_section(pieces + piece)] += 1
                 plan.terms[i] = Term(keys[piece], <uint32_t>pieces[piece].count)
                 plan.levels[i] = pieces[piece].level
             if sizes[piece]:    # from here on, the place of its group's next node
@@ -147,7 +151,11 @@ cdef class Draft:
                 groups, nodes, sizes[piece] = groups + 1, nodes + sizes[piece], nodes
         plan.group_starts[groups] = nodes
         for i in range(LOW_LEVELS):
-            plan.level_ends[i] = starts[i]
+            plan.level_ends[i] = _padded(starts[i])
+            for piece in range(starts[i], plan.level_ends[i]):
+                plan.terms[piece] = Term(0, 0)
+        for i in range(nodes, _padded(nodes)):
+            plan.step_keys[i] = 0
         if nodes:
             self._place_nodes(tree, plan)
         if self.census.pieces.size() <= KEPT_PIECES:

@@ -144,6 +144,8 @@ cdef class TileScorer(BlockScorer):
         self.products.entries.reserve(terms)
         for tree in range(self.columns.flats.size()):
             for i in range(plans[tree].term_count):
+                if not plans[tree].terms[i].key:
+                    continue
                 slot = insert(&self.features, plans[tree].terms[i].key)
                 if not slot.value:
                     slot.value = count = count + 1
