@@ -15,7 +15,7 @@ from libc.stdint cimport uint8_t
 
 from dpk._matching.layouts cimport Bucket
 from dpk._matching.schedule cimport IS_OPTIONAL
-from dpk._rules.rule cimport Lanes, Rule, is_extreme
+from dpk._rules.rule cimport FEWEST_LANES, Lanes, Rule, is_extreme
 from dpk._support.numbers cimport Wide, lift, number, plus, times
 from dpk._support.processor cimport widest
 
@@ -28,40 +28,52 @@ cdef inline number _skip(const number* kind, double decay, uint8_t traits) noexc
     return lift(kind, decay if traits & IS_OPTIONAL else 0)
 
 
-cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
+cdef inline void _absorb(
+    const Lanes* at, number* state, Bucket bucket, size_t first, size_t lanes
+) noexcept nogil:
     """Go from D[i-1] to D[i]. A node's number in the state is D[i][0], and its slots' the rest."""
     cdef double decay = at.rule.optional_decay
     cdef number p = _skip(state, decay, at.node.traits), old
     cdef number* diagonal = <number*>at.spare
-    cdef number* e = diagonal + at.node_count
-    cdef number* d = state + at.node_count
-    cdef const number* f = <number*>at.values
-    cdef const uint8_t* traits = at.slot_traits
+    cdef number* e = diagonal + lanes
+    cdef number* edge = state + bucket.first + first
+    cdef number* d = state + at.node_count + bucket.first_slot + first
+    cdef const number* f = <number*>at.values + bucket.first_slot + first
+    cdef const uint8_t* traits = at.slot_traits + bucket.first_slot + first
+    cdef size_t j, lane, slot
+    if at.node.position == 0:
+        for lane in range(lanes):
+            e[lane] = edge[lane] = lift(state, 1)
+        for j in range(bucket.arity):
+            for lane in range(lanes):
+                slot = j * bucket.lanes + lane
+                d[slot] = e[lane] = times(e[lane], _skip(state, decay, traits[slot]))
+    for lane in range(lanes):
+        diagonal[lane], e[lane] = edge[lane], lift(state, 0)
+        edge[lane] = times(p, diagonal[lane])
+    for j in range(bucket.arity):
+        for lane in range(lanes):
+            slot = j * bucket.lanes + lane
+            old = d[slot]
+            e[lane] = plus(
+                times(<number>f[slot], diagonal[lane]),
+                times(_skip(state, decay, traits[slot]), e[lane]),
+            )
+            d[slot], diagonal[lane] = plus(e[lane], times(p, old)), old
+
+
+cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
     cdef Bucket bucket
-    cdef size_t b, j, lane, slot
+    cdef size_t b, lane
     for b in range(at.bucket_count):
         bucket = at.buckets[b]
         if not _can_align(bucket, at.node.parent_fewest, at.node.parent_arity):
             continue
-        if at.node.position == 0:
+        if bucket.lanes >= FEWEST_LANES:
+            _absorb(at, state, bucket, 0, bucket.lanes)
+        else:
             for lane in range(bucket.lanes):
-                e[lane] = state[bucket.first + lane] = lift(state, 1)
-            for j in range(bucket.arity):
-                for lane in range(bucket.lanes):
-                    slot = bucket.first_slot + j * bucket.lanes + lane
-                    d[slot] = e[lane] = times(e[lane], _skip(state, decay, traits[slot]))
-        for lane in range(bucket.lanes):
-            diagonal[lane], e[lane] = state[bucket.first + lane], lift(state, 0)
-            state[bucket.first + lane] = times(p, diagonal[lane])
-        for j in range(bucket.arity):
-            for lane in range(bucket.lanes):
-                slot = bucket.first_slot + j * bucket.lanes + lane
-                old = d[slot]
-                e[lane] = plus(
-                    times(<number>f[slot], diagonal[lane]),
-                    times(_skip(state, decay, traits[slot]), e[lane]),
-                )
-                d[slot], diagonal[lane] = plus(e[lane], times(p, old)), old
+                _absorb(at, state, bucket, lane, 1)
 
 
 cdef inline void finish(const Lanes* at, number* state) noexcept nogil:

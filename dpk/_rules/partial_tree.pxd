@@ -23,7 +23,8 @@ from dpk._matching.plans cimport Node
 from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
 from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, seed
 from dpk._rules.rule cimport (
-    Chains, Lanes, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t, take,
+    FEWEST_LANES, Chains, Lanes, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t,
+    take,
 )
 from dpk._support.numbers cimport (
     Wide, inverse, lift, number, only_if, plus, power, set_power, times, widen,
@@ -115,33 +116,42 @@ cdef inline size_t visit(
     return _visit(at, own, above, result, sums, True)
 
 
-cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
-    """The recursion of `_extend`, for all lanes at once. Without a cap one chain feeds itself."""
-    cdef number lam = lift(state, at.rule.lam), alone, goes_on, earlier, ending
+cdef inline void _absorb(
+    const Lanes* at, number* state, Bucket bucket, size_t length, size_t first, size_t lanes
+) noexcept nogil:
+    """The recursion of `_extend`, for some lanes at once. Without a cap one chain feeds itself."""
+    cdef number lam = lift(state, at.rule.lam), earlier, ending
+    cdef number alone = lift(state, length == 0)
+    cdef number goes_on = lift(state, length > 0 or not at.is_capped)
     cdef number* reach = <number*>at.spare
-    cdef number* sums
-    cdef number* chains
-    cdef const number* shorter
-    cdef const number* children
+    cdef number* sums = state + bucket.first + first
+    cdef number* chains = state + at.node_count + length * at.slot_count + bucket.first_slot + first
+    cdef const number* shorter = chains - at.slot_count if length else chains
+    cdef const number* children = <number*>at.values + bucket.first_slot + first
+    cdef size_t j, lane, slot
+    for lane in range(lanes):
+        reach[lane] = lift(state, 0)
+    for j in range(bucket.arity):
+        for lane in range(lanes):
+            slot = j * bucket.lanes + lane
+            earlier = <number>shorter[slot]
+            ending = times(<number>children[slot], plus(alone, times(goes_on, reach[lane])))
+            reach[lane] = plus(times(reach[lane], lam), earlier)
+            chains[slot] = plus(times(chains[slot], lam), ending)
+            sums[lane] = plus(sums[lane], ending)
+
+
+cdef inline void absorb(const Lanes* at, number* state) noexcept nogil:
     cdef Bucket bucket
-    cdef size_t length, b, j, lane, slot
+    cdef size_t length, b, lane
     for length in reversed(range(at.lengths)):    # so that each reads the shorter before it changes
-        alone, goes_on = lift(state, length == 0), lift(state, length > 0 or not at.is_capped)
-        for b in range(at.bucket_count):
+        for b in range(at.buckets[0].arity == 0, at.bucket_count):
             bucket = at.buckets[b]
-            sums, children = state + bucket.first, <number*>at.values + bucket.first_slot
-            chains = state + at.node_count + length * at.slot_count + bucket.first_slot
-            shorter = chains - at.slot_count if length else chains
-            for lane in range(bucket.lanes if bucket.arity else 0):
-                reach[lane] = lift(state, 0)
-            for j in range(bucket.arity):
+            if bucket.lanes >= FEWEST_LANES:
+                _absorb(at, state, bucket, length, 0, bucket.lanes)
+            else:
                 for lane in range(bucket.lanes):
-                    slot = j * bucket.lanes + lane
-                    earlier = <number>shorter[slot]
-                    ending = times(<number>children[slot], plus(alone, times(goes_on, reach[lane])))
-                    reach[lane] = plus(times(reach[lane], lam), earlier)
-                    chains[slot] = plus(times(chains[slot], lam), ending)
-                    sums[lane] = plus(sums[lane], ending)
+                    _absorb(at, state, bucket, length, lane, 1)
 
 
 cdef inline void finish(const Lanes* at, number* state) noexcept nogil:

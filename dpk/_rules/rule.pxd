@@ -161,6 +161,10 @@ cdef inline Chains open_chains(const Visit* at, const number* _kind, size_t leng
 #   absorb   adds a finished child to its parent's state, from `values`, which is by slot
 #   finish   turns a node's own state into what it hands its parent and what it adds to K
 
+cdef enum:
+    FEWEST_LANES = 4    # that repay the start of a vector loop; fewer go one at a time
+
+
 cdef struct Lanes:
     const Rule* rule
     const Step* node

@@ -38,7 +38,7 @@ cdef inline double _scale(double self_kernel) noexcept nogil:
 
 @cython.final
 cdef class Rarity:
-    """TF-IDF's weights. The first scorer that is given this object finds them from its own trees."""
+    """TF-IDF's weights. The first scorer to be given this object finds them from its trees."""
 
     cdef Numbering numbering
     cdef vector[double] weights    # by number, the squared idf; at 0, that of an unseen fragment

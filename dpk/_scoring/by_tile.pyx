@@ -5,15 +5,16 @@ from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
 from dpk._core cimport Hit, Targets, Workspace, begin_walk, walk_tile
-from dpk._matching.plans cimport Node, Plan
+from dpk._matching.plans cimport Node, Plan, Term
 from dpk._rules.rule cimport Rule
 from dpk._scoring.blocks cimport BlockScorer, Side
-from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Query
+from dpk._scoring.dot_products cimport Count, DotProducts, Factor, Feature, Query
 from dpk._scoring.measure cimport PlanMeasure
 from dpk._scoring.sinks cimport Block
 from dpk._support.containers cimport IdMap, Slot, find, insert, reset
 from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport power
+from dpk._support.processor cimport prefetch
 
 cdef enum:
     BLOCK_COLUMNS = 1024
@@ -24,9 +25,22 @@ cdef cppclass Tile:
     size_t first_tree
     size_t tree_count
     Targets targets
-    IdMap groups          # by key: 1 + its group
     vector[uint32_t] group_starts
     vector[Node] nodes
+
+
+cdef struct Cursor:
+    # The tiles that have one step's key and are still to come, each with 1 + its group there.
+    const Count* next
+    const Count* stop
+
+
+cdef inline uint32_t _number(IdMap* numbers, uint32_t* count, uint32_t key) noexcept nogil:
+    """Number keys from 0, in the order that they come."""
+    cdef Slot* slot = insert(numbers, key)
+    if not slot.value:
+        slot.value = count[0] = count[0] + 1
+    return slot.value - 1
 
 
 cdef inline size_t _run(const Node* node, uint32_t group) noexcept nogil:
@@ -37,12 +51,11 @@ cdef inline size_t _run(const Node* node, uint32_t group) noexcept nogil:
     return <size_t>group * RANKS + RANKS - 1 - min(node.position, RANKS - 1U)
 
 
-cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
+cdef int _merge(Tile* tile, Plan** plans, vector[Count]& keys_and_groups) except -1 nogil:
     cdef vector[uint32_t] groups, starts, places    # by node, by run and by node
     cdef size_t tree, i, node, keys = 0, done = 0
-    cdef uint32_t siblings = 0, count = 0
+    cdef uint32_t group, siblings = 0, count = 0
     cdef const Plan* plan
-    cdef Slot* slot
     cdef Node* moved
     cdef IdMap found
     for tree in range(tile.tree_count):
@@ -52,16 +65,13 @@ cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
     for tree in range(tile.tree_count):
         plan = plans[tree]
         for i in range(plan.group_count):
-            slot = insert(&found, plan.group_keys[i])
-            if not slot.value:
-                slot.value = count = count + 1
+            group = _number(&found, &count, plan.group_keys[i])
             for node in range(plan.group_starts[i], plan.group_starts[i + 1]):
-                groups.push_back(slot.value - 1)
-                starts[_run(plan.nodes + node, slot.value - 1) + 1] += 1
-    reset(&tile.groups, 4 * count)
+                groups.push_back(group)
+                starts[_run(plan.nodes + node, group) + 1] += 1
     for i in range(found.slots.size()):
         if found.slots[i].key:
-            insert(&tile.groups, found.slots[i].key).value = found.slots[i].value
+            keys_and_groups.push_back(Count(<uint32_t>found.slots[i].key, found.slots[i].value))
     for i in range(<size_t>count * RANKS):
         starts[i + 1] += starts[i]
     for i in range(count + 1):
@@ -84,10 +94,13 @@ cdef int _merge(Tile* tile, Plan** plans) except -1 nogil:
 
 
 cdef int _add_walk(
-    const Rule* rule, Tile* tile, const Plan* walker, Workspace space, double* values
+    const Rule* rule, Tile* tile, uint32_t number, const Plan* walker, Cursor* cursors,
+    Workspace space, double* values,
 ) except -1 nogil:
     cdef double sums[BLOCK_COLUMNS]
-    cdef uint32_t step, group, start = 0
+    cdef uint32_t step, start = 0
+    cdef bint is_hit
+    cdef Cursor cursor
     cdef size_t tree, hit_count
     # Long sums go in stages to bound their rounding. The stages depend on the walker alone, so
     # that equal trees get equal scores in any tile.
@@ -99,9 +112,13 @@ cdef int _add_walk(
     while start < walker.node_count:
         hit_count = 0
         for step in range(start, min(start + stage, walker.node_count)):
-            group = find(&tile.groups, walker.step_keys[step]).value
-            hits[hit_count] = Hit(step, group)
-            hit_count += group != 0
+            cursor = cursors[step]
+            is_hit = (cursor.next != cursor.stop) & (cursor.next.place == number)
+            hits[hit_count] = Hit(step, cursor.next.count)
+            hit_count += is_hit
+            cursors[step].next += is_hit
+        for step in range(hit_count):
+            prefetch(tile.targets.nodes + tile.targets.group_starts[hits[step].group - 1])
         for tree in range(tile.tree_count):
             sums[tree] = 0
         walk_tile(rule, walker, tile.targets, hit_count, space, sums)
@@ -114,6 +131,7 @@ cdef int _add_walk(
 @cython.final
 cdef class Rows(Side):
     cdef vector[Query] queries
+    cdef vector[vector[Cursor]] cursors    # by step
 
 
 @cython.final
@@ -124,32 +142,33 @@ cdef class TileScorer(BlockScorer):
     cdef vector[size_t] first_tiles    # by block, with one more for the end
     cdef DotProducts products
     cdef IdMap features                # by counted key: 1 + its number in `products`
+    cdef DotProducts groups            # as postings only: which tiles have a key, as which group
+    cdef IdMap group_keys              # by visited key: 1 + its number in `groups`
 
     def __cinit__(self, PlanMeasure measure not None, list trees not None):
         self.measure, self.columns, self.block_rows = measure, Side(trees), 64
-        self.products = DotProducts()
+        self.products, self.groups = DotProducts(), DotProducts()
         self.columns.attach(measure)
         self.cut_evenly(BLOCK_COLUMNS)
         with nogil:
             self._index_terms(<Plan**>self.columns.attachments.data())
             self._cut_tiles(<Plan**>self.columns.attachments.data())
+            self._index_groups()
 
     cdef int _index_terms(self, Plan** plans) except -1 nogil:
         cdef size_t tree, i, terms = 0, highest = 0, work = 0
         cdef uint32_t count = 0
-        cdef Slot* slot
+        cdef Term term
         for tree in range(self.columns.flats.size()):
             terms, highest = terms + plans[tree].term_count, max(highest, plans[tree].highest_key)
         reset(&self.features, min(terms, highest) + 1)
         self.products.entries.reserve(terms)
         for tree in range(self.columns.flats.size()):
             for i in range(plans[tree].term_count):
-                if not plans[tree].terms[i].key:
-                    continue
-                slot = insert(&self.features, plans[tree].terms[i].key)
-                if not slot.value:
-                    slot.value = count = count + 1
-                self.products.entries.push_back(Count(slot.value - 1, plans[tree].terms[i].count))
+                term = plans[tree].terms[i]
+                if term.key:
+                    term.key = _number(&self.features, &count, term.key)
+                    self.products.entries.push_back(Count(term.key, term.count))
             self.products.ends.push_back(self.products.entries.size())
             tick(&work, 20 * plans[tree].term_count)
         self.products.post_entries(count)
@@ -170,15 +189,39 @@ cdef class TileScorer(BlockScorer):
             tile.targets.width = max(tile.targets.width, plans[i].head.width)
         self.first_tiles.push_back(self.tiles.size())
         for i in range(self.tiles.size()):
-            _merge(&self.tiles[i], plans + self.tiles[i].first_tree)
+            _merge(&self.tiles[i], plans + self.tiles[i].first_tree, self.groups.entries)
+            self.groups.ends.push_back(self.groups.entries.size())
             tick(&work, 100 * self.tiles[i].targets.size)
+        return 0
+
+    cdef int _index_groups(self) except -1 nogil:
+        cdef Count* entries = self.groups.entries.data()
+        cdef size_t i, work = 0
+        cdef uint32_t count = 0
+        reset(&self.group_keys, self.groups.entries.size() + 1)
+        for i in range(self.groups.entries.size()):
+            entries[i].place = _number(&self.group_keys, &count, entries[i].place) + 1
+            tick(&work, 20)
+        self.groups.post_entries(count + 1)    # number 0 is for the keys that no tile has
+        self.groups.postings.push_back(Count(0, 0))    # a cursor at its end is still read
         return 0
 
     cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first):
         cdef Rows rows = Rows(trees)
         rows.attach(self.measure)
         rows.queries.resize(min(self.block_rows, len(trees)))
+        rows.cursors.resize(rows.queries.size())
         return rows
+
+    cdef int _open_cursors(self, const Plan* plan, vector[Cursor]& cursors) except -1 nogil:
+        cdef const Count* postings = self.groups.postings.data()
+        cdef Feature tiles
+        cdef size_t step
+        cursors.resize(plan.node_count)
+        for step in range(plan.node_count):
+            tiles = self.groups.features[find(&self.group_keys, plan.step_keys[step]).value]
+            cursors[step] = Cursor(postings + tiles.start, postings + tiles.start + tiles.size)
+        return 0
 
     cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef vector[Factor] factors
@@ -197,6 +240,7 @@ cdef class TileScorer(BlockScorer):
                         Factor(feature - 1, plan.terms[i].count, plan.levels[i], weight)
                     )
             self.products.compile(factors, &(<Rows>rows).queries[row - start])
+            self._open_cursors(plan, (<Rows>rows).cursors[row - start])
         return 0
 
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil:
@@ -207,8 +251,8 @@ cdef class TileScorer(BlockScorer):
             offset = self.tiles[tile].first_tree - block.first_column
             for i in range(block.rows if offset < block.columns else 0):
                 _add_walk(
-                    &self.measure.rule, &self.tiles[tile],
-                    <Plan*>rows.attachments[block.first_row + i], space,
-                    block.values + i * block.stride + offset,
+                    &self.measure.rule, &self.tiles[tile], <uint32_t>tile,
+                    <Plan*>rows.attachments[block.first_row + i], (<Rows>rows).cursors[i].data(),
+                    space, block.values + i * block.stride + offset,
                 )
         return 0

@@ -2,7 +2,7 @@
 
 A climber starts at every node, and all start in one group. Splitting a group by its climbers' next
 step gives the groups of the paths that are one edge longer. A path that occurs only once is not
-followed further, which spares most of the work: it stands for its *tail*, the longer paths above it.
+followed further, which spares most of the work. It stands for its *tail*, the paths above it.
 """
 
 cimport cython

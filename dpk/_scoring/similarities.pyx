@@ -15,70 +15,76 @@ from dpk._trees.vectors cimport VECTOR_STEP
 from dpk._support.resources import check_memory
 
 cdef enum:
+    HEIGHT = 4               # of a block of products, whose sums stay in registers
+    WIDTH = 2
+    KEPT_DOUBLES = 1 << 15
     ALWAYS_FITS = 1 << 23    # similarities
 
 
-cdef inline double _total(double* sums) noexcept nogil:
-    cdef size_t j
-    for j in range(8):
-        sums[j] = (sums[j] + sums[j + 8]) + (sums[j + 16] + sums[j + 24])
+cdef inline double _total(const double* sums) noexcept nogil:
     return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 
 
-cdef void _four_products(
-    const double** x, const double** y, size_t size, double* out
+cdef void _block(
+    const double** x, const double** y, size_t size, Likeness likeness, double* out
 ) noexcept nogil:
-    """Multiply two vectors with two others, so that each load serves twice."""
-    cdef double a[VECTOR_STEP]
-    cdef double b[VECTOR_STEP]
-    cdef double c[VECTOR_STEP]
-    cdef double d[VECTOR_STEP]
-    cdef size_t j, k = 0
+    """Compare some vectors with some others, so that each load serves several products."""
+    cdef double sums[HEIGHT * WIDTH][VECTOR_STEP]
+    cdef double bases[HEIGHT * WIDTH]
+    cdef int i, j
+    cdef size_t k = 0
     for j in range(VECTOR_STEP):
-        a[j] = b[j] = c[j] = d[j] = 0
+        for i in range(HEIGHT * WIDTH):
+            sums[i][j] = 0
     while k < size:
-        for j in range(VECTOR_STEP):
-            a[j] += x[0][k + j] * y[0][k + j]
-            b[j] += x[0][k + j] * y[1][k + j]
-            c[j] += x[1][k + j] * y[0][k + j]
-            d[j] += x[1][k + j] * y[1][k + j]
+        for j in range(VECTOR_STEP):    # the loop that becomes vector instructions
+            for i in range(HEIGHT * WIDTH):
+                sums[i][j] += x[i // WIDTH][k + j] * y[i % WIDTH][k + j]
         k += VECTOR_STEP
-    out[0], out[1], out[2], out[3] = _total(a), _total(b), _total(c), _total(d)
-
-
-ctypedef void (*FourProducts)(const double**, const double**, size_t, double*) noexcept nogil
-cdef FourProducts four_products = <FourProducts>widest(_four_products)
-
-
-cdef inline double _similarity(double product, bint is_same, Likeness likeness) noexcept nogil:
-    if not likeness.power:
-        return product
-    cdef double base = 1 if is_same else product, result = base >= likeness.threshold
+    for i in range(HEIGHT * WIDTH):
+        out[i] = _total(sums[i])
+    for i in range(HEIGHT * WIDTH if likeness.power else 0):
+        bases[i] = 1 if x[i // WIDTH] == y[i % WIDTH] else out[i]
+        out[i] = bases[i] >= likeness.threshold
     while likeness.power:
-        result *= base if likeness.power & 1 else 1
-        base, likeness.power = base * base, likeness.power >> 1
-    return result
+        for i in range(HEIGHT * WIDTH):
+            out[i], bases[i] = out[i] * (bases[i] if likeness.power & 1 else 1), bases[i] * bases[i]
+        likeness.power >>= 1
+
+
+ctypedef void (*CompareBlock)(
+    const double**, const double**, size_t, Likeness, double*
+) noexcept nogil
+cdef CompareBlock compare_block = <CompareBlock>widest(_block)
 
 
 cdef int _fill(
     const double* const* rows, size_t height, const double* const* columns, size_t width,
     size_t dimension, Likeness likeness, double* table, size_t* work,
 ) except -1 nogil:
-    cdef const double* x[2]
-    cdef const double* y[2]
-    cdef double products[4]
-    cdef size_t i, j, k, row, column
-    for j in range((width + 1) // 2):
-        y[0], y[1] = columns[2 * j], columns[min(2 * j + 1, width - 1)]
-        for i in range((height + 1) // 2):
-            x[0], x[1] = rows[2 * i], rows[min(2 * i + 1, height - 1)]
-            four_products(x, y, dimension, products)
-            for k in range(4):
-                row, column = min(2 * i + k // 2, height - 1), min(2 * j + k % 2, width - 1)
-                table[row * width + column] = _similarity(
-                    products[k], x[k // 2] == y[k % 2], likeness
-                )
-        tick(work, height * (dimension // 8 + 8))
+    """A block that hangs over an edge repeats the last row or column."""
+    cdef const double* x[HEIGHT]
+    cdef const double* y[WIDTH]
+    cdef double found[HEIGHT * WIDTH]
+    cdef size_t i, top, left, first = 0, kept = (KEPT_DOUBLES // dimension // WIDTH + 1) * WIDTH
+    while first < width:    # all the rows against some columns, which stay in the cache
+        top = 0
+        while top < height:
+            for i in range(<size_t>HEIGHT):
+                x[i] = rows[min(top + i, height - 1)]
+            left = first
+            while left < min(first + kept, width):
+                for i in range(<size_t>WIDTH):
+                    y[i] = columns[min(left + i, width - 1)]
+                compare_block(x, y, dimension, likeness, found)
+                for i in range(<size_t>(HEIGHT * WIDTH)):
+                    table[
+                        min(top + i // WIDTH, height - 1) * width + min(left + i % WIDTH, width - 1)
+                    ] = found[i]
+                left += WIDTH
+            top += HEIGHT
+            tick(work, (left - first) * dimension // 4)
+        first += kept
     return 0
 
 

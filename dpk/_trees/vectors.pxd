@@ -2,7 +2,7 @@ cimport cython
 from libcpp.vector cimport vector
 
 cdef enum:
-    VECTOR_STEP = 32    # a vector is padded with zeros to a multiple of this
+    VECTOR_STEP = 8    # a vector is padded with zeros to a multiple of this
 
 
 @cython.final
