@@ -15,7 +15,6 @@ import numpy as np
 
 cdef enum:
     LOOK_AHEAD = 24    # pieces whose cache misses overlap
-    SMALL_TABLE = 1 << 20
 
 
 cdef inline bint _is_label(uint64_t key) noexcept nogil:
@@ -85,8 +84,7 @@ cdef class Numbering:
         if self.keys.size() + more > self.keys.capacity():
             make_room(self.keys, 2 * self.keys.size() + more)
         if 3 * (self.count() + more) > 2 * self.slots.size():
-            # While memory is no concern, grow fourfold, so that fewer entries are moved.
-            self._rehash((self.count() + more) << (more < self.count() < SMALL_TABLE))
+            self._rehash(self.count() + more)
         return 0
 
     cdef int translate(self, Census* census, bint adds, size_t* work) except -1 nogil:
@@ -156,6 +154,7 @@ cdef class Numbering:
         """Forget all fragments but these and their parts. The others keep their numbers."""
         cdef Numbering kept = Numbering()
         cdef size_t i, count = 0, size = 1
+        wanted[0] = False    # the number in an empty slot
         self.include_parts(wanted)
         for i in range(1, self.keys.size()):
             if wanted[i]:
@@ -163,7 +162,7 @@ cdef class Numbering:
         kept._rehash(count + spare_room)
         kept.keys.resize(size)
         for i in range(self.slots.size()):
-            if self.slots[i].number and wanted[self.slots[i].number]:
+            if wanted[self.slots[i].number]:
                 _find(kept, self.slots[i].key, self.slots[i].hash)[0] = self.slots[i]
                 kept.keys[self.slots[i].number] = self.slots[i].key
         for i in range(size - 1, 0, -1):

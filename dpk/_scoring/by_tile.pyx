@@ -18,6 +18,7 @@ from dpk._support.processor cimport prefetch
 
 cdef enum:
     BLOCK_COLUMNS = 1024
+    SMALLEST_TILE = 2048  # nodes
     RANKS = 6             # positions among siblings that are sorted apart
 
 
@@ -128,6 +129,28 @@ cdef int _add_walk(
     return tick(&space.work, 8 * (walker.head.size + tile.tree_count))
 
 
+def sample_visits(PlanMeasure measure not None, list trees not None):
+    """Return the visits of a mean pair of these trees, and how many a node makes to one tree."""
+    cdef Side side = Side(trees)
+    cdef double own = 0, across = 0, nodes = 0, count = len(trees)
+    cdef size_t tree, i, size, keys = 0
+    cdef const Plan* plan
+    cdef Slot* slot
+    cdef IdMap sizes
+    side.attach(measure)
+    for tree in range(side.flats.size()):
+        keys += (<Plan*>side.attachments[tree]).group_count
+    reset(&sizes, keys)
+    for tree in range(side.flats.size()):
+        plan = <Plan*>side.attachments[tree]
+        for i in range(plan.group_count):
+            slot = insert(&sizes, plan.group_keys[i])
+            size = plan.group_starts[i + 1] - plan.group_starts[i]
+            own, across, nodes = own + size * size, across + size * slot.value, nodes + size
+            slot.value += size
+    return 2 * across / max(count * (count - 1), 1), own / max(nodes, 1)
+
+
 @cython.final
 cdef class Rows(Side):
     cdef vector[Query] queries
@@ -176,7 +199,11 @@ cdef class TileScorer(BlockScorer):
 
     cdef int _cut_tiles(self, Plan** plans) except -1 nogil:
         cdef Tile* tile = NULL
-        cdef size_t i, work = 0, most = self.measure.rule.tile_nodes
+        cdef size_t i, work = 0, most = 0
+        for i in range(self.columns.flats.size()):
+            most += self.columns.flats[i].size
+        # A triangle cannot stop within a tile, so even a small corpus gets several.
+        most = min(max(most // 6, <size_t>SMALLEST_TILE), self.measure.rule.tile_nodes)
         for i in range(self.columns.flats.size()):
             if i % BLOCK_COLUMNS == 0:
                 self.first_tiles.push_back(self.tiles.size())

@@ -5,7 +5,7 @@ import math
 from dpk._scoring.blocks import BlockScorer
 from dpk._scoring.by_features import FeatureScorer
 from dpk._scoring.by_pair import PairScorer
-from dpk._scoring.by_tile import TileScorer
+from dpk._scoring.by_tile import TileScorer, sample_visits
 from dpk._scoring.counting import Counter
 from dpk._scoring.graded import GradedMeasure, GradedTileScorer
 from dpk._scoring.matrix import Scorer
@@ -13,25 +13,26 @@ from dpk._scoring.measure import PlanMeasure
 from dpk._scoring.sinks import Sink
 from dpk._trees.tree import Tree, totals
 
-_SAMPLE = 256
 # Where the routes' times cross, as bench/test_routes.py measures them.
-_PAIRS_FOR_FEATURES = 200
-_NODE_PAIRS_FOR_FEATURES = 50_000
 _FEWEST_FOR_GRADED_TILES = 5
-_LARGE_TREE = 1000  # nodes; a tile would hold too few such trees
-# Paths grow with size times depth, so past this mean depth listing them costs too much.
+_LARGE_TREE = 1000  # nodes; a tile holds few such trees
+# Paths grow with size times depth, so past this mean depth listing them takes too much memory.
 _MOST_PATHS_A_NODE = 40
+
+
+def _sample(trees: list[Tree], count: int) -> list[Tree]:
+    return trees[:: len(trees) // count + 1]
 
 
 def mean_size(trees: list[Tree]) -> float:
     # A sample is enough, and spares a thin job one more pass over its trees.
-    sample = trees[:: len(trees) // _SAMPLE + 1]
+    sample = _sample(trees, 256)
     return totals(sample)[0] / max(len(sample), 1)
 
 
 def _can_list_fragments(measure: PlanMeasure, trees: list[Tree]) -> bool:
     nodes, paths, _ = totals(trees)
-    return not measure.walks or paths <= _MOST_PATHS_A_NODE * nodes + 100_000
+    return not measure.walks or paths <= _MOST_PATHS_A_NODE * nodes + 4_000_000
 
 
 class _UnlessDeep:
@@ -58,16 +59,22 @@ def choose_route(measure: PlanMeasure, columns: list[Tree], rows: list[Tree] | N
     pairs_a_tree = (
         math.inf if rows is None else n_columns * len(rows) / (n_columns + len(rows) or 1)
     )
-    # A walk grows with the square of the trees' size, and counting only with the size.
-    enough = _NODE_PAIRS_FOR_FEATURES / max(size, 1) if measure.walks else _PAIRS_FOR_FEATURES
-    if (
-        measure.fragments_suffice
-        and pairs_a_tree > enough
-        and _can_list_fragments(measure, columns)
-    ):
+    if not measure.walks:
+        return "features" if pairs_a_tree > min(40 + size / 2, 180) else "pair"
+    if pairs_a_tree <= min(measure.pairs_for_tiles, 20_000 / (size or 1)):
+        return "pair"
+    has_features = measure.fragments_suffice and _can_list_fragments(measure, columns)
+    if has_features and rows is None:
         return "features"
-    is_tiled = measure.walks and pairs_a_tree > measure.pairs_for_tiles and size < _LARGE_TREE
-    return "tile" if is_tiled else "pair"
+    visits, repeats = sample_visits(measure, sample := _sample(columns, 16))
+    # Many visits to one tree are faster in a pair, which keeps their sum in a register.
+    suits_tiles = repeats < (16 if size < _LARGE_TREE else 4)
+    # In nanoseconds for one tree. Rows that are not the columns must be looked up as well.
+    walking = pairs_a_tree * (0.1 * size + visits * (2.4 if suits_tiles else 1.2))
+    counting = 50 * size + 2.5 * totals(sample)[1] / max(len(sample), 1)
+    if has_features and walking > counting * (0.8 if rows is columns else 1.3):
+        return "features"
+    return "tile" if suits_tiles and pairs_a_tree > measure.pairs_for_tiles else "pair"
 
 
 def make_scorer(
