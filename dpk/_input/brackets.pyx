@@ -202,6 +202,17 @@ cdef class Scanner:
         raise ParseError(cause, line, self.filename)
 
 
+def open_count(str text not None):
+    """Return how many more brackets a text opens than it closes."""
+    cdef bytes block = text.encode("utf-8", "surrogatepass")
+    cdef const char* letters = block
+    cdef Py_ssize_t i
+    cdef int count = 0
+    for i in range(len(block)):
+        count += (letters[i] == b"(") - (letters[i] == b")")
+    return count
+
+
 def describe_stray(str text not None):
     """Say what is wrong with text that stands outside any tree."""
     if text.startswith(")"):
@@ -239,7 +250,9 @@ def parse(text):
     """
     if not isinstance(text, str):
         raise TypeError(f"expected a string of brackets, got {type(text).__name__}")
-    cdef bytes block = str.encode(str.removeprefix(text, "\ufeff"), "utf-8", "surrogatepass")
+    cdef bytes block = (<str>text).encode("utf-8", "surrogatepass")
+    if block.startswith(b"\xef\xbb\xbf"):    # a byte-order mark
+        block = block[3:]
     cdef Scanner scanner = Scanner.__new__(Scanner)
     cdef list trees = [] if _is_newick(block) else scanner.scan(block, 0, 2)
     if len(trees) == 1 and scanner.position == len(block) and not scanner.inside_tree:

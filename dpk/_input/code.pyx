@@ -4,7 +4,9 @@ A node without children would be a word, and vanish in `without_words`. So an op
 gets a word of its own.
 """
 
+cimport cython
 from libc.stdint cimport int32_t
+from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
 from dpk._input.objects cimport LineBuilder, Lines, Opener, convert
@@ -73,11 +75,35 @@ def from_ast(root):
     return convert(root, AstOpener())
 
 
-cdef str _token_text(node):
-    text = node.text
-    if text is None:
-        raise ValueError("this tree-sitter tree has no source text; parse it anew, from bytes")
-    return bytes(text).decode("utf-8", "backslashreplace").replace("\r\n", "\n")
+@cython.final
+cdef class Excerpt:
+    """The source of a tree-sitter node. Asking each node for its text and lines is slower."""
+
+    cdef bytes text
+    cdef Py_ssize_t start                  # in the whole source
+    cdef int32_t first_line
+    cdef vector[Py_ssize_t] line_starts    # likewise, of all its lines but the first
+
+    def __cinit__(self, root):
+        cdef Py_ssize_t at
+        if (text := root.text) is None:
+            raise ValueError("this tree-sitter tree has no source text; parse it anew, from bytes")
+        self.text, self.start = bytes(text), root.start_byte
+        self.first_line = root.start_point[0] + 1
+        at = self.text.find(b"\n")
+        while at >= 0:
+            self.line_starts.push_back(self.start + at + 1)
+            at = self.text.find(b"\n", at + 1)
+
+    cdef int32_t line(self, Py_ssize_t byte) except -1:
+        cdef Py_ssize_t* starts = self.line_starts.data()
+        return self.first_line + (
+            upper_bound(starts, starts + self.line_starts.size(), byte) - starts
+        )
+
+    cdef str token(self, Py_ssize_t start, Py_ssize_t stop):
+        token = self.text[start - self.start:stop - self.start].decode("utf-8", "backslashreplace")
+        return token.replace("\r\n", "\n") if "\r" in token else token
 
 
 def from_tree_sitter(root):
@@ -86,22 +112,23 @@ def from_tree_sitter(root):
     cdef int32_t added
     cdef Lines lines
     cdef str kind
+    cdef Py_ssize_t start, stop
     cursor = root.walk()
+    cdef Excerpt source = Excerpt(cursor.node)
     descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
     while True:
         node = cursor.node
         kind = node.type
         # Error recovery invents the missing tokens; they are not in the source.
         if not (kind.endswith("comment") and node.is_named) and not node.is_missing:
-            end = node.end_point
-            lines.first = node.start_point[0] + 1
-            lines.last = max(lines.first, <int32_t>end[0] + (<int32_t>end[1] > 0))
+            start, stop = node.start_byte, node.end_byte
+            lines = Lines(source.line(start), source.line(max(start, stop - 1)))
             added = builder.add(kind, parents.back(), lines)
             # A string's content lists its escapes as children, but not the text between them.
             if kind != "string_content" and descend():
                 parents.push_back(added)
                 continue
-            builder.add((_token_text(node) if node.is_named else None) or kind, added, lines)
+            builder.add((source.token(start, stop) if node.is_named else None) or kind, added, lines)
         while parents.size() == 1 or not advance():
             if parents.size() == 1:
                 return builder.finish()

@@ -177,12 +177,12 @@ class Columns:
 
     def _tree(self, cells: Sequence[Any], column: int) -> Tree:
         cell = cells[column]
-        if isinstance(cell, list) and all(isinstance(item, str) for item in cell):
-            cell = " ".join(cell)
         if not isinstance(cell, str):
-            if not is_failure(cell):
+            if is_failure(cell):
+                return _EMPTY
+            if not (isinstance(cell, list) and all(isinstance(item, str) for item in cell)):
                 raise ParseError(f"expected a tree as a string of brackets, got {cell!r:.40}")
-            return _EMPTY
+            cell = " ".join(cell)
         if column in self.unlabelled and not is_failure(cell):
             return parse(cell.replace("(", "(X") if "(" in cell else f"(X {cell})")
         if "(" in cell or ")" in cell:

@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 
+from dpk._input.brackets import open_count
 from dpk._input.formats.source import COMMENT, LONGEST_RECORD
 
 _TREE_START = re.compile(r" *\((?:\s*+[^\s()]*+\s*+(?:\(|$)|[^\s()]++ [^\s()]*+$)")
@@ -16,18 +17,17 @@ _MARKUP = re.compile(r"(?:<[^<>]*>\s*)+")
 _MOST_LINES = 100_000  # of one record
 
 
-def _depth(text: str) -> int:
-    return text.count("(") - text.count(")")
-
-
 class Records:
     """Yields each record's first line number and its cells. Blank lines and comments are passed."""
 
     def __init__(self, lines: Iterable[str], delimiter: str, width: int | None = None) -> None:
         self.delimiter, self.width = delimiter, width
+        reader = csv.reader((), delimiter=delimiter, strict=True, skipinitialspace=True)
+        self._dialect = reader.dialect  # made once, since that takes longer than a row
+        self._padding = " \t".replace(delimiter, "")
         self._lines = enumerate(lines, 1)
         self._unread: list[tuple[int, str]] = []  # lines looked ahead at, the next one last
-        self._opens_quote = re.compile(rf'(?:^|{delimiter}) *"').search
+        self._opens_quote = re.compile(rf'{delimiter} *"').search
         self._row_with_tree = re.compile(rf"(?:^|{delimiter})\([^\s()]*+ ?\(")
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
@@ -38,10 +38,11 @@ class Records:
                 continue
             if line[0] in "#;*<" and self._is_comment(line):
                 continue
-            cells = self._quoted(line) if '"' in line and self._opens_quote(line) else None
+            is_quoted = '"' in line and self._opens_quote(delimiter + line)
+            cells = self._quoted(line) if is_quoted else None
             if cells is None:
                 cells = line.split(delimiter)
-                if len(cells) == self.width and "(" in cells[-1]:
+                if len(cells) == self.width and open_count(cells[-1]) > 0:
                     cells = self._rejoined(cells, len(cells) - 1)
             if len(cells) != self.width:
                 cells = self._rejoined(cells, 0)
@@ -66,6 +67,11 @@ class Records:
 
     def _quoted(self, line: str) -> list[str] | None:
         """Read a record as CSV, or return None if its quotes are only text."""
+        if '\\"' not in line:
+            try:  # most records are one line, and need none of the rest
+                return next(csv.reader((line.rstrip(self._padding),), self._dialect))
+            except csv.Error:
+                pass
         # R escapes a quote with a backslash, unless it is asked for CSV.
         for escape in ('""', '\\"') if '\\"' in line or line.count('"') % 2 else ('""',):
             taken: list[tuple[int, str]] = []
@@ -80,7 +86,7 @@ class Records:
         return None
 
     def _parse(self, line: str, following: Iterator[str], escape: str) -> list[str]:
-        padding = " \t".replace(self.delimiter, "")
+        padding = self._padding
 
         def lines() -> Iterator[str]:
             yield line.replace(escape, '""').rstrip(padding) + "\n"
@@ -89,10 +95,7 @@ class Records:
         # The limit is one setting for the whole process.
         limit = csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
         try:
-            reader = csv.reader(
-                lines(), delimiter=self.delimiter, strict=True, skipinitialspace=True
-            )
-            return next(reader)
+            return next(csv.reader(lines(), self._dialect))
         finally:
             csv.field_size_limit(limit)
 
@@ -107,7 +110,7 @@ class Records:
     def _rejoined(self, cells: list[str], start: int) -> list[str]:
         """Put together each tree that the delimiter or a line's end has cut."""
         while start < len(cells):
-            if "(" in cells[start] and _depth(cells[start]) > 0 and _TREE_START.match(cells[start]):
+            if open_count(cells[start]) > 0 and _TREE_START.match(cells[start]):
                 cells = self._close_tree(cells, start)
             start += 1
         return cells
@@ -120,7 +123,7 @@ class Records:
         while True:
             for place, cell in enumerate(rest):
                 pieces += (joint, cell)
-                depth, joint = depth + _depth(cell), self.delimiter
+                depth, joint = depth + open_count(cell), self.delimiter
                 if depth <= 0:
                     return [*cells[:start], "".join(pieces), *rest[place + 1 :]]
             line = next(following, None)
