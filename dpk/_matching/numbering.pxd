@@ -25,5 +25,5 @@ cdef class Numbering:
     cdef int translate(self, Census* census, bint adds, size_t* work) except -1 nogil
     cdef int add_all(self, vector[Entry]& fragments) except -1 nogil
     cdef void hold_labels(self) noexcept
-    cdef int include_parts(self, vector[char]& wanted) except -1
-    cdef int keep_only(self, vector[char]& wanted, size_t spare_room) except -1
+    cdef int include_parts(self, vector[uint32_t]& numbers, uint32_t* is_listed) except -1
+    cdef int keep_only(self, vector[uint32_t]& wanted, size_t spare_room) except -1

@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint8_t
+from libcpp.algorithm cimport sort
 
 from dpk._matching.census cimport (
     FILL, ID_MASK, LABEL, POSITION, WORD, Piece, content_hash, first_of, kind_of, make_key,
@@ -134,32 +135,32 @@ cdef class Numbering:
                 LABELS.retain(second_of(self.keys[number]))
         self.labels_held_until = self.keys.size()
 
-    cdef int include_parts(self, vector[char]& wanted) except -1:
-        cdef vector[uint32_t] pending
-        cdef uint32_t number, part
+    cdef int include_parts(self, vector[uint32_t]& numbers, uint32_t* is_listed) except -1:
+        """Add to a list of fragments all that they are made of. `is_listed` goes by number."""
+        cdef size_t done = 0
+        cdef uint32_t part
         cdef uint64_t key
-        for number in range(self.keys.size()):
-            if wanted[number]:
-                pending.push_back(number)
-            while not pending.empty():
-                key = self.keys[pending.back()]
-                pending.pop_back()
-                for part in (first_of(key), second_of(key)):
-                    if kind_of(key) > POSITION and not wanted[part]:
-                        wanted[part] = True
-                        pending.push_back(part)
+        while done < numbers.size():
+            key, done = self.keys[numbers[done]], done + 1
+            for part in (first_of(key), second_of(key)):
+                if kind_of(key) > POSITION and not is_listed[part]:
+                    is_listed[part] = True
+                    numbers.push_back(part)
         return 0
 
-    cdef int keep_only(self, vector[char]& wanted, size_t spare_room) except -1:
-        """Forget all fragments but these and their parts. The others keep their numbers."""
+    cdef int keep_only(self, vector[uint32_t]& wanted, size_t spare_room) except -1:
+        """Forget all fragments but the flagged ones and their parts, which keep their numbers."""
         cdef Numbering kept = Numbering()
-        cdef size_t i, count = 0, size = 1
+        cdef vector[uint32_t] numbers
+        cdef size_t i, size = 1
         wanted[0] = False    # the number in an empty slot
-        self.include_parts(wanted)
-        for i in range(1, self.keys.size()):
+        for i in range(self.keys.size()):
             if wanted[i]:
-                count, size = count + 1, i + 1
-        kept._rehash(count + spare_room)
+                numbers.push_back(<uint32_t>i)
+        self.include_parts(numbers, wanted.data())
+        for i in numbers:
+            size = max(size, i + 1)
+        kept._rehash(numbers.size() + spare_room)
         kept.keys.resize(size)
         for i in range(self.slots.size()):
             if wanted[self.slots[i].number]:
@@ -180,30 +181,29 @@ cdef class Numbering:
         That is the labels; each entry's kind, first part and second part or value; and the entry
         of each number. Entry 0 is none.
         """
-        cdef vector[char] wanted = vector[char](self.keys.size())
-        cdef vector[uint32_t] places = vector[uint32_t](self.keys.size())
-        cdef size_t i, count = 1
+        # Only the pages that are touched cost anything, so a few of many fragments come cheap.
+        cdef uint32_t[::1] places = np.zeros(self.keys.size(), np.uint32)
+        cdef vector[uint32_t] listed
+        cdef size_t i
         cdef uint64_t key
         for i in range(<size_t>numbers.shape[0]):
-            wanted.at(numbers[i])
-            wanted[numbers[i]] = True
-        self.include_parts(wanted)
-        for i in range(1, self.keys.size()):
-            places[i], count = count, count + wanted[i]
-        labels, table, entries = [], np.zeros((3, count), np.uint32), np.empty_like(numbers)
+            if self.keys.at(numbers[i]) and not places[numbers[i]]:
+                places[numbers[i]] = True
+                listed.push_back(numbers[i])
+        self.include_parts(listed, &places[0])
+        sort(listed.begin(), listed.end())
+        labels, table = [], np.zeros((3, listed.size() + 1), np.uint32)
+        entries = np.empty_like(numbers)
         cdef uint32_t[:, ::1] cells = table
         cdef uint32_t[::1] found = entries
-        for i in range(1, self.keys.size()):
-            if wanted[i]:
-                key = self.keys[i]
-                cells[0, places[i]], cells[1, places[i]] = kind_of(key), places[first_of(key)]
-                if _is_label(key):
-                    cells[2, places[i]] = len(labels)
-                    labels.append(LABELS.text(second_of(key)))
-                elif kind_of(key) == POSITION:
-                    cells[2, places[i]] = second_of(key)
-                else:
-                    cells[2, places[i]] = places[second_of(key)]
+        for i in range(1, listed.size() + 1):
+            key, places[listed[i - 1]] = self.keys[listed[i - 1]], <uint32_t>i
+            cells[0, i], cells[1, i] = kind_of(key), places[first_of(key)]
+            if _is_label(key):
+                cells[2, i] = len(labels)
+                labels.append(LABELS.text(second_of(key)))
+            else:
+                cells[2, i] = second_of(key) if kind_of(key) == POSITION else places[second_of(key)]
         for i in range(<size_t>numbers.shape[0]):
             found[i] = places[numbers[i]]
         return labels, table[0].astype(np.uint8), table[1], table[2], entries

@@ -31,7 +31,7 @@ cdef size_t most_pieces(const Flat* tree) noexcept nogil:
 
 
 cdef int _sweep() except -1:
-    cdef vector[char] wanted = vector[char](KEYS.keys.size())
+    cdef vector[uint32_t] wanted = vector[uint32_t](KEYS.keys.size())
     cdef const Plan* plan = newest
     cdef size_t i
     while plan != NULL:

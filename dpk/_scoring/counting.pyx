@@ -212,8 +212,13 @@ cdef class FeatureColumns:
     def __len__(self):
         return self.numbers.size()
 
-    def column_numbers(self):
-        return _array(self.numbers.data(), self.numbers.size(), np.uint32)
+    def describe(self, const Py_ssize_t[:] columns not None):
+        """Return what `Numbering.describe` does for the fragments of these columns."""
+        cdef vector[uint32_t] numbers
+        cdef Py_ssize_t i
+        for i in range(columns.shape[0]):
+            numbers.push_back(self.numbers.at(columns[i]))
+        return self.numbering.describe(_array(numbers.data(), numbers.size(), np.uint32))
 
     cdef int find(
         self, const Census* census, bint adds, vector[uint64_t]& entries, vector[uint64_t]& spare

@@ -77,13 +77,11 @@ class FragmentSpace(Space):
     def __len__(self) -> int:
         return len(self._columns)
 
-    def _describe(self, columns: Any = slice(None)) -> Vocabulary:
-        return Vocabulary(
-            *self._columns.numbering.describe(self._columns.column_numbers()[columns])
-        )
+    def _describe(self, columns: NDArray[np.intp]) -> Vocabulary:
+        return Vocabulary(*self._columns.describe(np.asarray(columns, np.intp)))
 
     def stored(self) -> Any:
-        return tuple(self._describe())
+        return tuple(self._describe(np.arange(len(self))))
 
     def names(self, columns: NDArray[np.intp]) -> list[str]:
         return self._describe(columns).names(self.kernel._unit)

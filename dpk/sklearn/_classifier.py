@@ -27,6 +27,7 @@ from dpk.sklearn._solvers import MACHINES, Machine, Problem, winners
 
 _MOST_EXACT_ROWS = 20_000
 _ROWS_SHOWN = 10
+_MOST_NAMED = 1000  # a deep tree's paths would take gigabytes to name
 
 
 @dataclass(repr=False)
@@ -39,9 +40,9 @@ class Prediction:
     score : float
         That class's decision value.
     contributions : dict
-        From each of the tree's fragments to what it adds to the score, the heaviest first.
+        The tree's heaviest fragments, at most 1,000, with what each adds to the score.
     rest : float
-        What is left of the score: the intercept, and any fragments that are too large to list.
+        What is left of the score: the intercept, and the fragments that are not listed.
     """
 
     label: Any
@@ -186,7 +187,7 @@ class TreeClassifier(ClassifierMixin, TakesTrees):  # type: ignore[misc]
         decisions, (space, weights) = self._machine.decide(instances), self._machine.linear
         place, row = int(winners(decisions)[0]), space.rows(instances)
         parts = row.data * self._of_class(weights[row.indices], place)
-        order = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
+        order = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)][:_MOST_NAMED]
         contributions = dict(
             zip(space.names(row.indices[order]), parts[order].tolist(), strict=True)
         )

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 import dpk
 from dpk.sklearn import TreeClassifier, _classifier
-from support import every_class, sentences
+from support import chain, every_class, sentences
 
 KINDS = {"city": "place", "poet": "person", "year": "time"}
 X = [dpk.Tree("S", [t, dpk.Tree("NN", [w])]) for t in sentences(25) if t.size < 40 for w in KINDS]
@@ -138,3 +138,10 @@ def test_in_scikit_learn():
     for options, y in ({"C": 0}, Y), ({"solver": "x"}, Y), ({}, Y[1:]), ({}, ["a"] * len(Y)):
         with pytest.raises(ValueError, match=r"C must|solver|labels|classes"):
             TreeClassifier(**options).fit(X, y)
+
+
+def test_a_deep_tree_is_explained_by_its_heaviest_paths():
+    X = [chain(300, "A{}"), chain(300, "B{}")]
+    why = TreeClassifier().fit(X, [0, 1]).explain(X[1])
+    assert (why.label, len(why.contributions)) == (1, 1000)
+    assert sum(why.contributions.values()) + why.rest == pytest.approx(why.score)
