@@ -1,12 +1,11 @@
 """Fixtures, and a closing table of time for each item beside each group's baseline."""
 
-import random
 from collections import defaultdict
 
 import pytest
 
-import dpk
-from support import find_corpus, sentences
+from support import find_corpus
+from workloads import treebank_sentences
 
 _TIMINGS = defaultdict(list)
 
@@ -30,13 +29,7 @@ def large_only(request):
 
 @pytest.fixture(scope="session")
 def treebank(scaled):
-    """Shuffled GUM trees without function tags or, without that corpus, generated ones."""
-    folder = find_corpus("gum")
-    if folder is None:
-        return sentences(scaled(14597))
-    trees = [tree for path in sorted(folder.glob("*.ptb")) for tree in dpk.read(path)]
-    random.Random(0).shuffle(trees)
-    return [dpk.Tree("ROOT", [tree.cleaned()]) for tree in trees[: scaled(len(trees))]]
+    return treebank_sentences(scaled(14597))[: scaled(14597)]
 
 
 @pytest.fixture

@@ -2,17 +2,10 @@
 
 import random
 import sys
-import time
 
 import dpk
 from support import peak_megabytes
-from workloads import KERNELS, recombined
-
-
-def seconds(call):
-    started = time.perf_counter()
-    result = call()
-    return time.perf_counter() - started, result
+from workloads import KERNELS, recombined, seconds
 
 
 def index(trees, queries):
@@ -37,6 +30,13 @@ def linear_svm(trees, _):
     made, features = seconds(lambda: PathVectorizer(lam=0.4).fit_transform(trees))
     fitted = seconds(lambda: LinearSVC(random_state=0).fit(features, labels))[0]
     return f"features {made:.2f} s, SVM {fitted:.2f} s, {peak_megabytes() - before:,.0f} MB more"
+
+
+def classifier(trees, _):
+    from dpk.sklearn import TreeClassifier
+
+    labels, model = ["(PP" in str(tree) for tree in trees], TreeClassifier(KERNELS["sst"])
+    return f"{seconds(lambda: model.fit(trees, labels))[0]:.1f} s, peak {peak_megabytes():,.0f} MB"
 
 
 def gram(trees, _):

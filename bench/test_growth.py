@@ -4,7 +4,7 @@ import pytest
 
 from support import ROOT, run_python
 
-SIZES = {"index": 1_000_000, "linear_svm": 100_000, "gram": 30_000}
+SIZES = {"index": 1_000_000, "linear_svm": 100_000, "classifier": 1_000_000, "gram": 30_000}
 
 
 @pytest.mark.parametrize("share", [10, 1], ids=["a tenth", "all"])

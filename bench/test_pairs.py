@@ -7,7 +7,7 @@ import pytest
 import dpk
 import reference
 from support import run_python
-from workloads import KERNELS, each_kernel
+from workloads import KERNELS, each_kernel, nested_loop, triangle
 
 
 def random_pairs(trees, count):
@@ -49,10 +49,9 @@ def test_kernel_on_strings(timed, pairs):
 
 
 @pytest.mark.parametrize("name", ["kernel", *KERNELS])
-def test_in_matrix_order(timed, treebank, scaled, name):
+def test_in_a_nested_loop(timed, treebank, scaled, name):
     trees = treebank[: scaled(1000)]
-    ordered = [(a, b) for i, a in enumerate(trees) for b in trees[: i + 1]]
-    timed("a pair", lambda: loop(KERNELS.get(name, dpk.kernel), ordered), len(ordered))
+    timed("a pair", lambda: nested_loop(KERNELS.get(name, dpk.kernel), trees), triangle(len(trees)))
 
 
 def test_kernel_among_all_trees(timed, treebank, scaled):

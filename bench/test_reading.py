@@ -1,11 +1,20 @@
 """From text and from other libraries' objects to trees, and the command's start."""
 
+import csv
+import json
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
+from xml.etree import ElementTree
 
+import bs4
 import conllu
+import lxml.etree
 import nltk
 import pytest
+import tree_sitter
+import tree_sitter_python
 from nltk.corpus.reader import BracketParseCorpusReader
 
 import dpk
@@ -47,6 +56,62 @@ def test_bracket_file(timed, texts, tmp_path, monkeypatch, reader):
         "dpk": lambda: dpk.read(path),
     }
     assert len(timed("a file", calls[reader], len(texts), baseline=reader != "dpk")) == len(texts)
+
+
+@pytest.mark.parametrize("format", ["brackets", "tsv", "csv", "jsonl"])
+def test_table(timed, treebank, tmp_path, format):
+    rows = [("label", "tree"), *((tree.size % 5, str(tree)) for tree in treebank)]
+    with open(path := tmp_path / "trees", "w", encoding="utf-8", newline="") as file:
+        if format in ("tsv", "csv"):
+            csv.writer(file, delimiter="," if format == "csv" else "\t").writerows(rows)
+        for label, text in rows[1:] * (format in ("brackets", "jsonl")):
+            print(json.dumps({"y": label, "t": text}) if format == "jsonl" else text, file=file)
+    timed("a table", lambda: dpk.read(path), len(treebank), baseline=format == "brackets")
+
+
+def sitter_by_hand(node):
+    return dpk.Tree(node.type, [*map(sitter_by_hand, node.children)] or [node.text.decode()])
+
+
+def element_by_hand(element):
+    children = (element.text or "").split()
+    for child in element:
+        children += [element_by_hand(child), *(child.tail or "").split()]
+    return dpk.Tree(element.tag, children)
+
+
+def soup_by_hand(tag):
+    parts = (x.split() if isinstance(x, str) else [soup_by_hand(x)] for x in tag.contents)
+    return dpk.Tree(tag.name, [child for part in parts for child in part])
+
+
+def as_markup(tree):
+    label = "".join(filter(str.isalpha, tree.label)) or "x"
+    return f"<{label}>{''.join(map(as_markup, tree.children))}</{label}>" if tree.depth else label
+
+
+@pytest.mark.parametrize("way", ["recursion", "dpk"])
+@pytest.mark.parametrize("library", ["tree-sitter", "ElementTree", "lxml", "BeautifulSoup"])
+def test_convert(timed, treebank, library, way):
+    if library == "tree-sitter":
+        parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
+        paths = sorted(Path(sysconfig.get_path("stdlib")).glob("a*.py"))
+        sources, by_hand = [path.read_bytes() for path in paths], sitter_by_hand
+        # A node keeps its children once they are asked for, so each round gets new ones.
+        roots = [[parser.parse(source).root_node for source in sources] for _ in range(6)]
+    else:
+        read, by_hand = {
+            "ElementTree": (ElementTree.fromstring, element_by_hand),
+            "lxml": (lxml.etree.fromstring, element_by_hand),
+            "BeautifulSoup": (lambda text: bs4.BeautifulSoup(text, "html.parser"), soup_by_hand),
+        }[library]
+        pages = ("".join(map(as_markup, treebank[i : i + 20])) for i in range(0, 100, 20))
+        roots = [[read(f"<page>{text}</page>") for text in pages]] * 6
+    convert, nodes = (
+        dpk.as_tree if way == "dpk" else by_hand,
+        sum(dpk.as_tree(x).size for x in roots[0]),
+    )
+    timed(library, lambda: [convert(x).leaves() for x in roots.pop()], nodes, baseline=way != "dpk")
 
 
 @pytest.mark.parametrize("reader", ["conllu", "dpk"])

@@ -1,13 +1,17 @@
 """Kernels and corpora that several benchmarks use."""
 
 import ast
+import random
 import sysconfig
+import time
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import dpk
 from dpk._trees.tree import from_pre_order
+from support import find_corpus, sentences
 
 KERNELS = {
     "dpk": dpk.DescendingPathKernel(lam=0.4, normalize=True),
@@ -22,10 +26,45 @@ def triangle(n):
     return n * (n + 1) // 2
 
 
-def library_functions():
-    """Return the functions in the top-level modules of Python's standard library."""
+def seconds(call):
+    """Return the time that a call takes, and its result."""
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def best_seconds(call, enough=0.3):
+    times = [seconds(call)[0]]
+    while len(times) < 20 and sum(times) < enough:
+        times.append(seconds(call)[0])
+    return min(times)
+
+
+def nested_loop(kernel, trees):
+    for row, a in enumerate(trees, 1):
+        for b in trees[:row]:
+            kernel(a, b)
+
+
+def treebank_sentences(generated):
+    """Return GUM's trees, shuffled and cleaned; or, without that corpus, so many generated ones."""
+    folder = find_corpus("gum")
+    if folder is None:
+        return sentences(generated)
+    trees = [tree for path in sorted(folder.glob("*.ptb")) for tree in dpk.read(path)]
+    random.Random(0).shuffle(trees)
+    return [dpk.Tree("ROOT", [tree.cleaned()]) for tree in trees]
+
+
+@cache
+def library_modules():
+    """Return the top-level modules of Python's standard library, parsed."""
     paths = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_bytes())))
+    return [ast.parse(path.read_bytes()) for path in paths]
+
+
+def library_functions():
+    nodes = (node for module in library_modules() for node in ast.walk(module))
     return [node for node in nodes if isinstance(node, ast.FunctionDef)]
 
 
