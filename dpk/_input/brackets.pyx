@@ -202,17 +202,6 @@ cdef class Scanner:
         raise ParseError(cause, line, self.filename)
 
 
-def open_count(str text not None):
-    """Return how many more brackets a text opens than it closes."""
-    cdef bytes block = text.encode("utf-8", "surrogatepass")
-    cdef const char* letters = block
-    cdef Py_ssize_t i
-    cdef int count = 0
-    for i in range(len(block)):
-        count += (letters[i] == b"(") - (letters[i] == b")")
-    return count
-
-
 def describe_stray(str text not None):
     """Say what is wrong with text that stands outside any tree."""
     if text.startswith(")"):
@@ -221,6 +210,9 @@ def describe_stray(str text not None):
     if ")" in text.partition("(")[0]:
         advice = ESCAPE_ADVICE
     return f"text outside a tree: {text.strip()[:40]!r}; {advice}"
+
+
+cdef Scanner idle_scanner = None    # kept, with its small buffers, for the next call of parse
 
 
 cdef bint _is_newick(bytes text) except -1:
@@ -248,14 +240,17 @@ def parse(text):
     >>> dpk.parse("( (NP (DT a)(NN cat)) )")
     dpk.parse('(NP (DT a) (NN cat))')
     """
+    global idle_scanner
     if not isinstance(text, str):
         raise TypeError(f"expected a string of brackets, got {type(text).__name__}")
     cdef bytes block = (<str>text).encode("utf-8", "surrogatepass")
     if block.startswith(b"\xef\xbb\xbf"):    # a byte-order mark
         block = block[3:]
-    cdef Scanner scanner = Scanner.__new__(Scanner)
+    cdef Scanner scanner = Scanner.__new__(Scanner) if idle_scanner is None else idle_scanner
+    idle_scanner, scanner.line, scanner.previous = None, 1, NEWLINE
     cdef list trees = [] if _is_newick(block) else scanner.scan(block, 0, 2)
     if len(trees) == 1 and scanner.position == len(block) and not scanner.inside_tree:
+        idle_scanner = scanner if len(block) < 10000 else None
         return trees[0]
     scanner.finish()
     rest = block[scanner.position:].decode("utf-8", "surrogatepass")

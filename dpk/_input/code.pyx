@@ -128,7 +128,8 @@ def from_tree_sitter(root):
             if kind != "string_content" and descend():
                 parents.push_back(added)
                 continue
-            builder.add((source.token(start, stop) if node.is_named else None) or kind, added, lines)
+            word = source.token(start, stop) if node.is_named else None
+            builder.add(word or kind, added, lines)
         while parents.size() == 1 or not advance():
             if parents.size() == 1:
                 return builder.finish()

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from dpk._input.heads import dependency_tree
 from dpk._support.checks import check_choice
-from dpk._trees.notes import Notes
-from dpk._trees.tree import PLACEHOLDER, Tree, from_pre_order, with_notes
+from dpk._trees.tree import PLACEHOLDER, Tree
 from dpk._trees.vectors import is_table
 
 View = Literal["grct", "lct", "loct"]
@@ -33,41 +33,10 @@ class Word(NamedTuple):
     relation: str
 
 
-class BadHead(ValueError):
-    """A word whose head does not lead to a root."""
-
-    def __init__(self, cause: str, word: int) -> None:
-        super().__init__(cause)
-        self.word = word
-
-
-def _dependents(sentence: Sequence[Word]) -> list[list[int]]:
-    """List each word's dependents, and first the roots. Those of whitespace pass to its head."""
-    dependents: list[list[int]] = [[] for _ in range(len(sentence) + 1)]
-    for number, word in enumerate(sentence, 1):
-        if not 0 <= word.head <= len(sentence):
-            raise BadHead(f"the head of word {number} is {word.head}, which is no word", number)
-        dependents[word.head].append(number)
-    reached = list(dependents[0])
-    for number in reached:
-        reached += dependents[number]
-    if len(reached) < len(sentence):
-        number = min(set(range(1, len(sentence) + 1)).difference(reached))
-        raise BadHead(f"word {number} is cut off from the root: its heads form a cycle", number)
-    if all(word.form.strip() for word in sentence):
-        return dependents
-    heirs, dependents = [0] * len(dependents), [[] for _ in dependents]
-    for number in reached:
-        word = sentence[number - 1]
-        heirs[number] = number if word.form.strip() else heirs[word.head]
-    for number, word in enumerate(sentence, 1):
-        if word.form.strip():
-            dependents[heirs[word.head]].append(number)
-    return dependents
-
-
-def _is_empty(sentence: Sequence[Word], column: str) -> bool:
-    return all(getattr(word, column) == "_" or not word.form.strip() for word in sentence)
+def _is_empty(column: Sequence[str], forms: Sequence[str]) -> bool:
+    if column[0] != "_" and forms[0].strip():  # as nearly always
+        return False
+    return all(cell == "_" or not form.strip() for cell, form in zip(column, forms, strict=True))
 
 
 @dataclass(frozen=True)
@@ -83,49 +52,20 @@ class Converter:
         check_choice("words", self.words, ("form", "lemma", None))
         check_choice("tags", self.tags, ("upos", "xpos", None))
 
-    def tag_column(self, sentence: Sequence[Word]) -> str:
-        return self.tags or ("xpos" if _is_empty(sentence, "upos") else "upos")
-
-    def _check_columns(self, sentence: Sequence[Word]) -> None:
-        """An empty column would make different sentences alike."""
-        # A token "_" has that lemma by right.
-        if self.words and _is_empty(sentence, self.words):
-            forms = [word.form for word in sentence if word.form.strip()]
-            if len(forms) > 1 or forms != ["_"]:
-                raise ValueError(_EMPTY_COLUMN[self.words])
-        if self.tags and self.view != "loct" and _is_empty(sentence, self.tags):
-            raise ValueError(_EMPTY_COLUMN[self.tags])
-
     def tree(self, sentence: Sequence[Word], tokens: range | None = None) -> Tree:
-        view, dependents, tags = self.view, _dependents(sentence), self.tag_column(sentence)
-        if dependents[0]:
-            self._check_columns(sentence)
-        first_rank = tokens.start if tokens else 0
-        labels: list[str] = ["ROOT"] if len(dependents[0]) > 1 else []
-        parents, ranks = [-1] * len(labels), [-1] * len(labels)
-        # A negative number stands for what a word adds beside its dependents.
-        pending = [(root, len(labels) - 1) for root in reversed(dependents[0])]
-        while pending:
-            number, parent = pending.pop()
-            word, rank = sentence[abs(number) - 1], first_rank + abs(number) - 1
-            text = getattr(word, self.words) if self.words else PLACEHOLDER
-            node = len(labels)
-            if number < 0:
-                labels += (getattr(word, tags), text if view == "grct" else word.relation)
-                parents += (parent, node if view == "grct" else parent)
-                ranks += (-1, rank if view == "grct" else -1)
-                continue
-            labels.append(word.relation if view == "grct" else text)
-            parents.append(parent)
-            ranks.append(-1 if view == "grct" else rank)
-            below = dependents[number]
-            if view == "grct":
-                below = sorted([*below, -number], key=abs)
-            elif view == "lct":
-                below = [*below, -number]
-            pending += [(child, node) for child in reversed(below)]
-        notes = Notes(np.array(ranks, np.int32), None, None, view, tokens)
-        return with_notes(from_pre_order(labels, parents), notes)
+        if not sentence:
+            return dependency_tree((), (), (), (), (), self.view, tokens)
+        forms, lemmas, upos, xpos, heads, relations = zip(*sentence, strict=True)
+        texts = {"form": forms, "lemma": lemmas, None: [PLACEHOLDER] * len(forms)}[self.words]
+        tags = xpos if self.tags == "xpos" or (not self.tags and _is_empty(upos, forms)) else upos
+        tree = dependency_tree(forms, heads, texts, tags, relations, self.view, tokens)
+        # An empty column would make different sentences alike. A token "_" has that lemma by right.
+        is_wordless = tree.size and self.words and _is_empty(texts, forms)
+        if is_wordless and [form for form in forms if form.strip()] != ["_"]:
+            raise ValueError(_EMPTY_COLUMN[str(self.words)])
+        if tree.size and self.tags and self.view != "loct" and _is_empty(tags, forms):
+            raise ValueError(_EMPTY_COLUMN[self.tags])
+        return tree
 
 
 def _spacy_words(tokens: Iterable[Any]) -> list[Word]:

@@ -47,7 +47,7 @@ def iter_trees(
 ) -> Iterator[Tree]:
     """Yield the trees of a file one by one, in constant memory. The options are `read`'s."""
     with open_source(source, encoding) as opened:
-        for tree, _, _ in pick_trees(opened, format, Options(view)):
+        for tree, _, _ in pick_trees(opened, format, Options(view, needs_labels=False)):
             yield tree
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from itertools import accumulate
 from typing import Any
 
-from dpk._trees.shape import child_lists, pre_order
+from dpk._trees.shape import child_lists, pre_order, with_ancestors
 from dpk._trees.tree import Tree, from_pre_order, notes_of, with_notes
 
 Span = Any  # two integers, or a spaCy Span
@@ -38,7 +38,8 @@ def find_words(tree: Tree, *spans: Span) -> tuple[list[int], list[Bounds]]:
     if (view := notes_of(tree).view) not in (None, "grct"):
         raise ValueError(f"spans cannot be marked in the {view} view; use view='grct'")
     nodes = words_by_position(tree) if tree.size > 1 else []
-    places = [0, *accumulate(node >= 0 for node in nodes)]
+    has_gaps = -1 in nodes
+    places = [0, *accumulate(node >= 0 for node in nodes)] if has_gaps else range(len(nodes) + 1)
     bounds = [_bounds(span, tree) for span in spans]
     for start, end in bounds:
         if not 0 <= start < end <= len(nodes) or places[start] == places[end]:
@@ -50,7 +51,7 @@ def find_words(tree: Tree, *spans: Span) -> tuple[list[int], list[Bounds]]:
     (start, end), (later_start, later_end) = sorted(found)
     if start < later_start < end < later_end:
         raise ValueError(f"the spans {bounds[0]} and {bounds[1]} cross; they may only nest")
-    return [node for node in nodes if node >= 0], found
+    return [node for node in nodes if node >= 0] if has_gaps else nodes, found
 
 
 class Editable:
@@ -94,10 +95,12 @@ class Editable:
         return next(node for node in chains[0] if node in others), others.union(chains[0])
 
     def extract(self, root: int, kept: Container[int]) -> Tree:
-        children = [[child for child in below if child in kept] for below in self.children]
-        nodes, parents = pre_order(root, children)
+        nodes, parents = pre_order(root, self.children, kept)
         tree = from_pre_order([self.labels[node] for node in nodes], parents)
-        notes = notes_of(self.source).take([self.origins[node] for node in nodes], None)
+        notes = notes_of(self.source)
+        if notes.ranks is None and notes.lines is None and notes.vectors is None:
+            return tree
+        notes = notes.take([self.origins[node] for node in nodes], None)
         # Where the leaves are no longer the sentence's words, they stand in their own order.
         if notes.ranks is not None and (notes.ranks >= 0).sum() < len(tree.leaves()):
             notes = notes._replace(ranks=None)
@@ -122,35 +125,28 @@ class Marked:
         for which in sorted((0, 1), key=lambda i: spans[i][0] - spans[i][1]):
             self.markers[which] = tree.wrap(self._longest_run(*spans[which]), labels[which])
 
-    def _count(self, words: list[int]) -> dict[int, int]:
-        """Count these words below each node that has any."""
-        counts = dict.fromkeys(words, 1)
-        for node in reversed(pre_order(self.root, self.tree.children)[0][1:]):
-            if node in counts:
-                parent = self.tree.parents[node]
-                counts[parent] = counts.get(parent, 0) + counts[node]
-        return counts
-
     def _longest_run(self, start: int, end: int) -> list[int]:
         """Return the highest run of siblings that holds most of the span, and no other word."""
-        inside, outside = (
-            self._count(self.words[start:end]),
-            self._count(self.words[:start] + self.words[end:]),
-        )
+        parents, children, words = self.tree.parents, self.tree.children, self.words[start:end]
+        inside = with_ancestors(words, parents)
+        too_high = with_ancestors(self.words[:start] + self.words[end:], parents)
+        too_high.update(self.markers, [self.root])
         runs: list[list[int]] = []
         pending = [(self.root, -1)]
         while pending:
             node, left = pending.pop()
-            if node in outside or node == self.root or node in self.markers:
-                below = self.tree.children[node]
-                pending += reversed(
-                    [pair for pair in zip(below, [-1, *below], strict=False) if pair[0] in inside]
-                )
+            if node in too_high:
+                pairs = zip(children[node], [-1, *children[node]], strict=False)
+                pending += reversed([pair for pair in pairs if pair[0] in inside])
             elif runs and runs[-1][-1] == left:
                 runs[-1].append(node)
             else:
                 runs.append([node])
-        return max(runs, key=lambda run: sum(inside[node] for node in run))
+
+        def held(run: list[int], wanted: Container[int] = frozenset(words)) -> int:
+            return sum(x in wanted for node in run for x in pre_order(node, children)[0])
+
+        return runs[0] if len(runs) == 1 else max(runs, key=held)
 
     def chains(self) -> tuple[int, set[int]]:
         return self.tree.chains(*self.markers)
@@ -161,7 +157,7 @@ class Marked:
             node for marker in self.markers for node in pre_order(marker, self.tree.children)[0]
         }
         places = [place for place, word in enumerate(self.words) if word in marked]
-        return self._count(self.words[places[0] : places[-1] + 1])
+        return with_ancestors(self.words[places[0] : places[-1] + 1], self.tree.parents)
 
 
 def check_labels(labels: Sequence[str]) -> None:

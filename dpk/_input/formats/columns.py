@@ -1,6 +1,7 @@
 """What a table's columns hold, decided from their cells as a whole."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -50,11 +51,12 @@ def tree_columns(rows: Sequence[Sequence[Any]], width: int) -> list[int]:
     tallies = []
     for column in range(width):
         cells = [row[column] for row in rows if column < len(row)]
-        nested = sum(map(is_nested, cells))
-        filled = [cell for cell in cells if not is_failure(cell)]
-        trees = sum(map(looks_like_tree, filled)) if nested < len(filled) else nested
-        marks = sum(isinstance(cell, str) and is_tree_or_mark(cell) for cell in cells) - trees
-        tallies.append((nested, trees, len(filled) - trees, marks))
+        rest = [cell for cell in cells if not is_nested(cell)]
+        texts = Counter(cell for cell in rest if isinstance(cell, str))
+        simple = sum(n for text, n in texts.items() if _SIMPLE.fullmatch(text))
+        marks = sum(n for text, n in texts.items() if is_tree_or_mark(text)) - simple
+        nested, others = len(cells) - len(rest), len(rest) - sum(map(is_failure, rest)) - simple
+        tallies.append((nested, nested + simple, others, marks))
     best = max(tallies, default=(0,))
     return [
         column
@@ -129,6 +131,7 @@ class Columns:
                 if is_only_one
                 else self._one_view(options.view)
             )
+        self._only_column = None if options.needs_labels else next(iter(self.views.values()))
 
     def _named(self, name: str) -> int | None:
         for spell in str, str.lower:
@@ -156,13 +159,13 @@ class Columns:
         return next(iter(named or (free if free[:1] == [0] or width == 2 else [])), None)
 
     def _is_unlabelled(self, column: int, sample: Sequence[Sequence[Any]]) -> bool:
-        cells = [
-            row[column] for row in sample if column < len(row) and looks_like_tree(row[column])
-        ]
-        if not cells or not all(map(_is_unlabelled, cells)):
-            return False
+        cells = []
+        for cell in filter(looks_like_tree, (row[column] for row in sample if column < len(row))):
+            if not _is_unlabelled(cell):
+                return False
+            cells.append(cell)
         is_headed = bool(self.headers) and "binary" in (self.headers or [])[column].lower()
-        return is_headed or any("( (" in cell for cell in cells)
+        return bool(cells and is_headed) or any("( (" in cell for cell in cells)
 
     def _one_view(self, wanted: str | None) -> dict[str, int]:
         names = {name: column for name, column in self.views.items() if column in self.trees}
@@ -196,18 +199,22 @@ class Columns:
             raise ParseError("this row's tree is in another column than the others'")
         return _EMPTY
 
-    def row(self, line: int, cells: Sequence[Any]) -> Row:
+    def _checked_tree(self, line: int, cells: Sequence[Any], column: int) -> Tree:
+        try:
+            tree = self._tree(cells, column)
+        except ValueError as error:
+            raise self.source.error(getattr(error, "cause", str(error)), line) from None
+        self.failed += not tree.size
+        return tree
+
+    def row(self, line: int, cells: Sequence[Any]) -> Tree | Row:
+        if self._only_column is not None:
+            return self._checked_tree(line, cells, self._only_column)
         views = {}
         for name, column in self.views.items():
-            if column not in self.trees:
-                cell = cells[column]
-                views[name] = cell.strip() if isinstance(cell, str) else cell
-                continue
-            try:
-                views[name] = tree = self._tree(cells, column)
-            except ValueError as error:
-                raise self.source.error(getattr(error, "cause", str(error)), line) from None
-            self.failed += not tree.size
+            is_tree = column in self.trees
+            cell = self._checked_tree(line, cells, column) if is_tree else cells[column]
+            views[name] = cell.strip() if isinstance(cell, str) else cell
         if self.label is None:
             return Row(line, None, views)
         label = cells[self.label]

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from operator import itemgetter
+from typing import Any
 
-from dpk._input.dependencies import BadHead, Converter, Word
+from dpk._input.dependencies import Converter, Word
 from dpk._input.formats.source import Fit, Options, Source, first_data, warn
+from dpk._input.heads import BadHead
 from dpk._trees.tree import NODE_LIMIT, Tree
 
 _STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
@@ -47,8 +50,9 @@ class _Layout:
             self.width = 10
         # A field that the file lacks is read from a "_" put after the others.
         self.places = [names.index(name) if name in names else -1 for name in _FIELDS]
+        self._pick = itemgetter(*self.places)
 
-    def pick(self, fields: list[str]) -> list[str]:
+    def pick(self, fields: list[str]) -> Any:
         if self.is_2009 and len(fields) >= 12:  # each predicate of a sentence adds a column
             for gold in 2, 4, 8, 10:  # a parser writes to the next column
                 fields[gold] = fields[gold + 1] if fields[gold] == "_" else fields[gold]
@@ -59,7 +63,7 @@ class _Layout:
                 f"expected {self.width} tab-separated columns, got {len(fields)}{advice}"
             )
         fields.append("_")
-        return [fields[place] for place in self.places]
+        return self._pick(fields)
 
 
 def _attached(words: list[Word]) -> list[Word]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from dpk._input.formats.columns import SAMPLE_ROWS, Columns
 from dpk._input.formats.source import COMMENT, Fit, Options, Row, Source, first_data, warn
+from dpk._trees.tree import Tree
 
 _OBJECT = re.compile(r"""\s*\{\s*["'}]""")
 
@@ -40,7 +41,7 @@ def _cell(value: Any) -> Any:
     return " ".join(value) if is_trees and value and all(")" in str(x) for x in value) else value
 
 
-def read_rows(source: Source, options: Options) -> Iterator[Row]:
+def read_rows(source: Source, options: Options) -> Iterator[Tree | Row]:
     objects = _objects(source)
     sample = list(islice(objects, SAMPLE_ROWS))
     if not sample:
@@ -50,7 +51,7 @@ def read_rows(source: Source, options: Options) -> Iterator[Row]:
     columns = Columns(source, options, keys, cells, len(keys), keeps_names=True)
     for line, values in chain(sample, objects):
         row = columns.row(line, [*map(values.get, keys)])
-        if options.all_views:
+        if options.all_views and isinstance(row, Row):
             row.views.update((key, values[key]) for key in values if key not in keys)
         yield row
     warn(source, columns.failed, [])

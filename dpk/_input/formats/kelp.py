@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
+from dpk._input.formats.kelp_words import note_words
 from dpk._input.formats.marked import read_features, read_lines, read_number, read_tree
 from dpk._input.formats.source import Fit, Options, Row, Source, decode, first_data
-from dpk._trees.notes import Notes
-from dpk._trees.shape import subtree_sizes
-from dpk._trees.tree import Tree, notes_of, with_notes
+from dpk._trees.tree import Tree
 
 # Only what SVM-Light-TK's format cannot have.
 _SURE_LINE = re.compile(r"[^(\n]*?\|(?:B(?:[A-Z]+:[^|\n]*|S|SQ|DV)|<)\|")
@@ -24,39 +21,10 @@ _PAIR_START, _PAIR_MIDDLE, _PAIR_END = (
     re.compile(rb"\|%s\|[ \t]*" % x) for x in (b"<", b",", b">")
 )
 _REGRESSION = re.compile(r"[^\s:]+:([-+]?[\d.]+(?:[eE][-+]?\d+)?)")
-_WORD = "LEX##"
 
 
 def recognises(lines: list[str]) -> Fit:
     return Fit.SURE if any(map(_SURE_LINE.match, first_data(lines))) else Fit.NO
-
-
-def _note_words(trees: list[Tree]) -> None:
-    """Remember which nodes are words. Only the grct view has their order, and lends it."""
-    order: dict[tuple[str, ...], list[int]] = {}
-    unordered = []
-    for tree in trees:
-        labels, parents = tree.to_arrays()
-        words = [node for node, label in enumerate(labels) if label.startswith(_WORD)]
-        if not words:
-            continue
-        ranks = np.full(len(labels), -1, np.int32)
-        ranks[words] = np.arange(len(words))
-        view = "grct"
-        if words == tree.word_nodes() and all(parents[word] > 0 for word in words):
-            # The other views list each word before its dependents, as grct does its relation.
-            heads_first = sorted(words, key=lambda word: parents[parents[word]])
-            order[tuple(labels[word] for word in heads_first)] = ranks[heads_first].tolist()
-        else:
-            view = "loct" if len(words) == len(labels) else "lct"
-            sizes = subtree_sizes(parents)
-            if all(sizes[word] == 1 for word in words):  # clct, where a word follows its dependents
-                words.sort(key=parents.__getitem__)
-            unordered.append((tuple(labels[word] for word in words), words, ranks))
-        with_notes(tree, Notes(ranks, view=view))
-    for spelled, words, ranks in unordered:
-        if spelled in order:
-            ranks[words] = order[spelled]
 
 
 def _read_view(source: Source, kind: str) -> Any:
@@ -87,7 +55,7 @@ def _read_views(source: Source, wanted: Options) -> dict[str, Any]:
     trees = {name: view for name, view in views.items() if isinstance(view, Tree)}
     if wanted.view in trees and not wanted.all_views:
         trees = {name: tree for name, tree in trees.items() if name in (wanted.view, "grct")}
-    _note_words([tree for tree in trees.values() if notes_of(tree).view is None])
+    note_words(list(trees.values()))
     return views
 
 

@@ -51,6 +51,7 @@ class Options(NamedTuple):
     words: Words = "form"
     tags: Tags = None
     all_views: bool = False  # else one tree a row is enough
+    needs_labels: bool = True  # else a reader may yield bare trees
     # A model knows its training file's headers. A file of bare trees, or of rows still to be
     # labelled, need not have them.
     is_from_model: bool = False
@@ -117,14 +118,17 @@ def _blocks(stream: Any, name: str, encoding: str) -> Iterator[bytes]:
     line = 1
     for text in _pieces(stream):
         # Files joined with cat keep their byte-order marks, each at the start of a line.
-        text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+        if "\ufeff" in text:
+            text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
         if "```" in text:
             text = _FENCE.sub("", text)
-        if ("\0" in text or not text.isascii()) and (fault := _NOT_TEXT.search(text)):
+        block = text.encode("utf-8", "surrogatepass")
+        # Every surrogate starts with that byte, and searching for it is many times faster.
+        if (b"\0" in block or b"\xed" in block) and (fault := _NOT_TEXT.search(text)):
             cause = _why_not_text(text + stream.read(_CHUNK), encoding)
             raise ParseError(cause, line + text.count("\n", 0, fault.start()), name)
-        line += text.count("\n")
-        yield text.encode("utf-8", "surrogatepass")
+        line += block.count(b"\n")
+        yield block
 
 
 def decode(data: bytes) -> str:

@@ -17,6 +17,7 @@ from dpk._input.formats.columns import (
 )
 from dpk._input.formats.records import Records
 from dpk._input.formats.source import Fit, Options, Row, Source, first_data, warn
+from dpk._trees.tree import Tree
 
 _DELIMITERS = "\t", ",", ";"
 _BESIDE_TREE = re.compile(r'[\t,;"] *(?:\(|SENTENCE_SKIPPED)|\) *[\t,;]')
@@ -145,7 +146,7 @@ def _used(cells: list[str]) -> int:
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
-def read_rows(source: Source, options: Options) -> Iterator[Row]:
+def read_rows(source: Source, options: Options) -> Iterator[Tree | Row]:
     preview = source.preview()
     delimiter = _delimiter(preview) or _commonest(preview) or "\t"
     lines, first_look, second_look = tee(source.lines(), 3)

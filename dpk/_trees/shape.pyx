@@ -1,40 +1,48 @@
 """Helpers for a tree given as each node's parent."""
 
 import operator
-from collections.abc import Iterable, Sequence
 
 
-def child_lists(parents: Sequence[int]) -> list[list[int]]:
+def child_lists(list parents not None):
     """Return each node's children, in the order of their numbers."""
-    children: list[list[int]] = [[] for _ in parents]
+    cdef list children = [[] for _ in parents]
     for node, parent in enumerate(parents):
         if parent >= 0:
-            children[parent].append(node)
+            (<list>children[parent]).append(node)
     return children
 
 
-def subtree_sizes(parents: Sequence[int]) -> list[int]:
+def subtree_sizes(list parents not None):
     """Return the nodes in each subtree, for parents in pre-order. A leaf has 1."""
-    sizes = [1] * len(parents)
+    cdef list sizes = [1] * len(parents)
     for node in range(len(parents) - 1, 0, -1):
         sizes[parents[node]] += sizes[node]
     return sizes
 
 
-def pre_order(root: int, children: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
-    """Return the nodes below a root in pre-order, and the place of each one's parent there."""
-    nodes: list[int] = []
-    parents: list[int] = []
-    pending = [(root, -1)]
+def pre_order(root, list children not None, kept=None):
+    """Return the kept nodes below a root in pre-order, and the place of each one's parent there."""
+    cdef list nodes = [], parents = [], pending = [(root, -1)]
     while pending:
         node, parent = pending.pop()
-        pending += [(child, len(nodes)) for child in reversed(children[node])]
+        for child in reversed(<list?>children[node]):
+            if kept is None or child in kept:
+                pending.append((child, len(nodes)))
         nodes.append(node)
         parents.append(parent)
     return nodes, parents
 
 
-def ordered(given: Iterable[int]) -> tuple[list[int], list[int]]:
+def with_ancestors(nodes, list parents not None):
+    cdef set found = set()
+    for node in nodes:
+        while node >= 0 and node not in found:
+            found.add(node)
+            node = parents[node]
+    return found
+
+
+def ordered(given):
     """Return `pre_order` for parents in any order, checking that they describe one tree."""
     try:
         parents = list(map(operator.index, given))

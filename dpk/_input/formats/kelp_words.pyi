@@ -1,0 +1,3 @@
+from dpk._trees.tree import Tree
+
+def note_words(trees: list[Tree]) -> None: ...
