@@ -42,7 +42,7 @@ from dpk._uses.leaf_ancestor import leaf_ancestor
 if not getattr(sys, "_is_gil_enabled", lambda: True)():
     raise ImportError("dpk needs the GIL; run Python without PYTHON_GIL=0 or -X gil=0")
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CompositeKernel",
