@@ -1,5 +1,6 @@
 """Which function converts which library's trees. Classes go by name, so none is imported."""
 
+import copyreg
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -11,11 +12,22 @@ from dpk._input.objects import from_nltk, from_stanza
 from dpk._support.checks import is_missing
 from dpk._trees.tree import Tree
 
+
+def _reduce_span(span: Any) -> tuple[Any, ...]:
+    return type(span), (span.doc, span.start, span.end, span.label, None, None, span.kb_id, span.id)
+
+
+def _from_span(span: Any) -> Tree:
+    # SVC keeps its training rows as they were given, and spaCy refuses to pickle a span.
+    copyreg.dispatch_table.setdefault(type(span), _reduce_span)  # type: ignore[attr-defined]
+    return from_dependencies(span)
+
+
 _ADAPTERS: dict[tuple[str, str], Callable[[Any], Tree]] = {
     ("nltk", "Tree"): from_nltk,
     ("stanza", "Tree"): from_stanza,
     ("spacy", "Doc"): from_dependencies,
-    ("spacy", "Span"): from_dependencies,
+    ("spacy", "Span"): _from_span,
     ("ast", "AST"): from_ast,
     ("tree_sitter", "Tree"): from_tree_sitter,
     ("tree_sitter", "Node"): from_tree_sitter,

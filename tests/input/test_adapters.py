@@ -10,6 +10,7 @@ import nltk
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.svm import SVC
 
 import dpk
 from support import ELK, OWL, run_python
@@ -141,6 +142,17 @@ def test_spacy_whitespace_and_spans():
     for options in {"words": "lemma"}, {"tags": "upos"}:
         with pytest.raises(ValueError, match="column is empty"):
             dpk.from_dependencies(doc, **options)
+
+
+def test_an_svm_fitted_on_spacy_spans_pickles():
+    spacy, words = pytest.importorskip("spacy"), ["cats", "sleep", "dogs", "bark"]
+    deps = ["nsubj", "ROOT"] * 2
+    doc = spacy.tokens.Doc(spacy.blank("en").vocab, words, heads=[1, 1, 3, 3], deps=deps)
+    spans = [spacy.tokens.Span(doc, 0, 2, "FIRST"), doc[2:]]
+    model = SVC(kernel=dpk.SubsetTreeKernel()).fit(spans, ["a", "b"])
+    assert pickle.loads(pickle.dumps(model)).predict(spans).tolist() == ["a", "b"]
+    copy = pickle.loads(pickle.dumps(spans[0]))
+    assert (type(copy), copy.text, copy.label_) == (spacy.tokens.Span, "cats sleep", "FIRST")
 
 
 _PROGRAMS = """
