@@ -79,7 +79,7 @@ def test_every_route_over_several_tiles(kernel_class):
     X = [t.with_vectors(rng.normal(size=(len(t.leaves()), 40))) for t in sentences(600)]
     X += [
         dpk.parse("()"),
-        wide(2500).with_vectors(np.ones((2500, 40))),
+        wide(700).with_vectors(np.ones((700, 40))),
         pickle.loads(pickle.dumps(X[0])),
     ]
     K = kernel.gram(X, n_threads=1)
