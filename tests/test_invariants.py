@@ -32,12 +32,16 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
         "dpk.PartialTreeKernel().gram([huge] * 8, n_threads=2)",
         "dpk.PartialTreeKernel().paired([huge] * 8, [huge] * 8, n_threads=1)",
         "dpk.Index(many * 3000).search(n_threads=1)",
+        "dpk.GrammarDrivenKernel({})(huge, huge)",
+        "SVC.fit = lambda *_: time.sleep(300); TreeClassifier().fit(many, [0, 1] * 50)",
     ],
 )
 def test_ctrl_c(call):
     """Each call would run for minutes."""
     code = f"""
-        import signal
+        import signal, time
+        from sklearn.svm import SVC
+        from dpk.sklearn import TreeClassifier
         from support import sentences, wide
         signal.signal(signal.SIGINT, signal.default_int_handler)
         huge, many = wide(400000), sentences(100)

@@ -19,7 +19,7 @@ def _reduce_span(span: Any) -> tuple[Any, ...]:
 
 def _from_span(span: Any) -> Tree:
     # SVC keeps its training rows as they were given, and spaCy refuses to pickle a span.
-    copyreg.dispatch_table.setdefault(type(span), _reduce_span)  # type: ignore[attr-defined]
+    copyreg.dispatch_table.setdefault(type(span), _reduce_span)
     return from_dependencies(span)
 
 

@@ -9,7 +9,7 @@ from libc.stdint cimport uint32_t
 from dpk._core cimport Partner
 from dpk._matching.layouts cimport NO_FAMILY, Family, check_dimensions
 from dpk._support.interrupt cimport tick
-from dpk._support.processor cimport widest
+from dpk._support.processor cimport make_room, widest
 from dpk._trees.vectors cimport VECTOR_STEP
 
 from dpk._support.resources import check_memory
@@ -113,7 +113,10 @@ cdef int match_families(
     if space.similarities.size() < size:
         if size > ALWAYS_FITS:
             _check_room(size)
-        space.similarities.resize(size)
+        make_room(space.similarities, size)
+    while space.similarities.size() < size:    # in steps, since fresh pages are slow to come
+        space.similarities.resize(min(size, space.similarities.size() + ALWAYS_FITS))
+        tick(&space.work, ALWAYS_FITS * (size > ALWAYS_FITS))
     for i in range(walkers.families.size()):
         own = &walkers.families[i]
         if own.vectors.count and space.partners[i].family != NO_FAMILY:

@@ -1,8 +1,8 @@
 """One-against-rest SVMs, on a kernel's matrix or on its features. scikit-learn does the solving."""
 
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
@@ -129,8 +129,9 @@ class Problem:
 
         count = self.classes.max() + 1
         # LIBLINEAR has one random generator for all threads, so its results would not repeat.
-        with ThreadPoolExecutor(thread_count(None) if self.space is None else 1) as pool:
-            solutions = list(pool.map(solve, range(count) if count > 2 else [1]))
+        # Neither solver notices Ctrl-C, and this kind of pool does not wait for them after one.
+        with ThreadPool(min(thread_count(None), count) if self.space is None else 1) as pool:
+            solutions = pool.map(solve, range(count) if count > 2 else [1], chunksize=1)
         return np.column_stack([x for x, _ in solutions]), np.array([x for _, x in solutions])
 
     def held_out(self, C: float, train: Places, test: Places) -> Matrix:
