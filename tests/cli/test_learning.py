@@ -12,20 +12,7 @@ def labels(output):
 def test_labels_keep_their_spelling(run, tmp_path, solver):
     (tmp_path / "x").write_text(f"+1\t{OWL}\n-1\t{ELK}\n1\t{OWL}\n-1\t{ELK}\n" * 2)
     (tmp_path / "y").write_text(f"1.0\t{OWL}\n1\t{ELK}\n\t{ELK}\n")
-    run(
-        "train",
-        "x",
-        "-o",
-        "m",
-        "--kernel",
-        "sst",
-        "--solver",
-        solver,
-        "-C",
-        "10,1e-9",
-        "--folds",
-        "2",
-    )
+    run(*f"train x -o m --kernel sst --solver {solver} -C 10,1e-9 --folds 2".split())
     assert "C = 10: accuracy 100.00% over 2 folds" in run.err
     assert labels(run("predict", "m", "y")) == ["+1", "-1", "-1"]
     assert "accuracy 50.00% on 2 labelled rows; macro F 0.333" in run.err
@@ -65,3 +52,11 @@ def test_errors_leave_the_old_model(run, tmp_path):
     assert "also an input" in run("train", "train.tsv", "-o", "train.tsv", status=1)
     assert (tmp_path / "m").read_text() == "earlier"
     assert "not a dpk model" in run("predict", "m", "a.mrg", status=1)
+
+
+def test_several_costs_get_five_folds_and_the_model_knows_its_column_of_labels(run, tmp_path):
+    (tmp_path / "x").write_text("note,kind,tree\n" + f"a,owl,{OWL}\na,elk,{ELK}\n" * 5)
+    run("train", "x", "-o", "m", "--label", "kind", "-C", "1,10")
+    assert "over 5 folds" in run.err
+    run("predict", "m", "x")
+    assert "accuracy 100.00% on 10" in run.err

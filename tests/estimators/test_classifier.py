@@ -145,3 +145,8 @@ def test_a_deep_tree_is_explained_by_its_heaviest_paths():
     why = TreeClassifier().fit(X, [0, 1]).explain(X[1])
     assert (why.label, len(why.contributions)) == (1, 1000)
     assert sum(why.contributions.values()) + why.rest == pytest.approx(why.score)
+
+
+def test_labels_from_pandas_survive_a_model_file(tmp_path):
+    TreeClassifier().fit(X, np.array(Y, object)).save(tmp_path / "m")
+    assert TreeClassifier.load(tmp_path / "m").predict(X).tolist() == Y

@@ -160,3 +160,24 @@ def test_kelp_views_share_the_order_of_their_words():
         (tree,) = dpk.read(io.StringIO(f"A |BT:grct| {grct} |ET| |BT:lct| {lct} |ET|"), view=view)
         assert words_of(tree) == ["LEX##owl::n", "LEX##hunt::v"]
         assert "POS##N" in str(tree.without_words().cleaned())
+
+
+def test_conll_2009_takes_the_gold_column_or_else_the_predicted():
+    text = "1\tOwls\towl\tx\t_\tNNS\t_\t_\t0\t0\tgold\tguess\t_\t_\n"
+    assert list(map(str, dpk.read(io.StringIO(text)))) == ["(gold (NNS Owls))"]
+
+
+def test_a_first_word_that_is_an_underscore_is_no_empty_column():
+    assert words_of(dpk.read(io.StringIO(conllu("_ b", [2, 0])))[0]) == ["_", "b"]
+    with pytest.raises(ValueError, match="words must be"):
+        dpk.read_conllu(io.StringIO(HEARING), words="stem")
+
+
+def test_an_svmlight_row_without_a_tree_has_the_empty_one():
+    found = dpk.read(io.StringIO(f"1 1:2\n-1 |BT| {OWL} |ET|\n"))
+    assert [tree.size for tree in found] == [0, 5]
+
+
+def test_a_tree_built_from_dependency_trees_is_one():
+    parts = dpk.read(io.StringIO(HEARING), view="lct")
+    assert "to-day" in words_of(dpk.Tree("D", parts * 2).cleaned())

@@ -156,3 +156,24 @@ def test_random_tables_read_back_row_for_row():
         trees = [x.get("tree0", x.get("tree")) for x in X]
         assert trees == [dpk.parse(text or "()") for text in frame["tree"]], seed
         assert y == list(frame["label"]), seed
+
+
+def test_json_without_a_tree_or_a_label():
+    rows = '{{"y": "a", "t": "{0}"}}\n{{"y": "b", "t": "{1}"}}\n'
+    with pytest.warns(UserWarning, match="1 empty"):
+        assert examples(rows + '{{"y": "c", "t": null}}')[0] == [OWLS, RAIN, EMPTY]
+    for last, cause in ('"y": "c", "t": 7', "got 7"), ('"y": null, "t": "{0}"', "no label"):
+        with pytest.raises(dpk.ParseError, match=f"line 3: .*{cause}"):
+            examples(rows + "{{" + last + "}}")
+
+
+@pytest.mark.parametrize("cell", ["(S", "owls)"])
+def test_a_cut_tree_is_no_failed_parse(cell):
+    with pytest.raises(dpk.ParseError, match="line 3"):
+        examples("a\t{0}\nb\t{1}\nc\t" + cell)
+
+
+def test_a_first_row_with_a_label_that_others_have_is_no_header():
+    with pytest.warns(UserWarning, match="1 empty"):
+        found = examples("pos\tgave up\npos\t{0}\nneg\t{1}\n")
+    assert found == ([EMPTY, OWLS, RAIN], ["pos", "pos", "neg"])

@@ -68,7 +68,13 @@ def test_grammar_driven_without_its_decays_is_sst():
 
 
 @pytest.mark.parametrize(
-    "options", [{"optional": {"NP": [0]}}, {"optional": {("NP", ("A",)): [1]}}, {"classes": ["AB"]}]
+    "options",
+    [
+        {"optional": {"NP": [0]}},
+        {"optional": {("NP", ("A",)): [1]}},
+        {"optional": {"S": 0}},
+        {"classes": ["AB"]},
+    ],
 )
 def test_a_bad_grammar(options):
     with pytest.raises((TypeError, ValueError), match=r"optional|classes"):
@@ -83,6 +89,11 @@ def test_optional_children():
     assert dpk.optional_children(TREES, head=head, min_count=1) == expected
     assert dpk.optional_children(TREES, min_count=1) == expected
     assert dpk.optional_children(TREES, min_count=2) == {("NP", ("DT", "JJ", "NN")): [1]}
+
+
+def test_the_head_of_a_noun_phrase_is_its_last_noun():
+    treebank = ["(NP (JJ a) (NNS b) (NN c) (POS d))", "(NP (JJ a) (NN c) (POS d))"]
+    assert list(dpk.optional_children(treebank, min_count=1).values()) == [[1]]
 
 
 def test_a_node_with_2000_children():

@@ -90,6 +90,10 @@ def test_bad_instances():
     for wrapper in dpk.DocumentKernel, dpk.PreferenceKernel:
         with pytest.raises(OverflowError, match="normalize"):
             wrapper(dpk.SubsetTreeKernel(lam=1)).gram([[OWL, OWL], [OWL, wide(1100)]])
+    with pytest.raises(OverflowError, match=r"row 3 .* row 3"):
+        dpk.PreferenceKernel(dpk.SubsetTreeKernel(lam=1)).gram(
+            [[OWL] * 2] * 3 + [[OWL, wide(1100)]]
+        )
 
 
 def test_a_gaussian_process_finds_the_decay_that_made_the_data():
@@ -110,5 +114,6 @@ def test_a_gaussian_process_finds_the_decay_that_made_the_data():
 def test_the_gradient_is_by_the_logarithm():
     kernel = GaussianProcessKernel(dpk.DescendingPathKernel(lam=0.5))
     assert kernel(["(A (B c))"], eval_gradient=True)[1] == pytest.approx(2 * 0.5 + 2 * 0.25)
+    assert not len(kernel.set_params(bounds={"lam": "fixed"}).theta)
     with pytest.raises(ValueError, match="'mu'"):
         GaussianProcessKernel(INNER, bounds={"mu": (0.1, 1)})(TREES[:2])

@@ -215,3 +215,20 @@ def test_equal_trees_score_exactly_one_however_wide(kernel):
     kernel = kernel._snapshot().set_params(normalize=True)
     assert kernel.gram(X)[0, 5] == kernel(X[0], X[5]) == 1
     assert dpk.Index(X, kernel).pairs(1.0).second.tolist() == [5]
+
+
+def test_graded_kernels_go_by_tiles_unless_the_job_is_thin():
+    kernel = dpk.GrammarDrivenKernel({})
+    routes = [type(kernel._scorer(MIXED, rows)).__name__ for rows in (MIXED, MIXED[:1])]
+    assert routes == ["GradedTileScorer", "PairScorer"]
+
+
+def test_deep_or_wide_trees_stay_out_of_tiles():
+    measure = dpk.PartialTreeKernel()._measure
+    for X in [chain(300)] * 50, [wide(200)] * 50:
+        assert choose_route(measure, X, X) == "pair"
+
+
+def test_too_many_pairs_are_refused_at_once():
+    with pytest.raises(MemoryError, match="raise min_score"):
+        dpk.Index([OWL] * 300_000).pairs(0)
