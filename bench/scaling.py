@@ -32,7 +32,7 @@ for name, points in series.items():
     slope = np.polyfit(np.log(rho[rho >= FITTED_FROM]), np.log(seconds[rho >= FITTED_FROM]), 1)[0]
     axes.loglog(rho, seconds, "o-", label=f"{name}: slope {slope:.2f}")
     print(f"{name}: slope {slope:.2f}, {seconds[rho == 256][0] * 1e3:.2f} ms at rho = 256")
-axes.set(xlabel="rho, the children of each root", ylabel="seconds for k(a, b)")
+axes.set(xlabel="rho, the children of each wide node", ylabel="seconds for k(a, b)")
 axes.set_xticks(rho, [f"{value:.0f}" for value in rho])
 axes.set_xticks([], minor=True)
 axes.legend()

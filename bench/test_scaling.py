@@ -3,6 +3,7 @@
 import pytest
 
 import dpk
+from dpk._scoring.by_tile import sample_visits
 from support import wide
 
 # Here two children have C = 0.75, so a subsequence weighs at least 0.75 ** 384 and the sum stays
@@ -16,10 +17,16 @@ SERIES = {
 }
 
 
+def wide_under_stem(rho):
+    """DPK only counts short paths, so the children must lie deep enough to be visited."""
+    return dpk.Tree("top", [dpk.Tree("stem", [wide(rho)])])
+
+
 @pytest.mark.parametrize("rho", [4, 8, 16, 32, 64, 128, 256, 384])
 @pytest.mark.parametrize("series", SERIES)
 def test_rho(benchmark, series, rho):
-    kernel, a, b = SERIES[series](rho), wide(rho), wide(rho)
+    kernel, a, b = SERIES[series](rho), wide_under_stem(rho), wide_under_stem(rho)
     benchmark.group = f"rho: {series}"
     benchmark.extra_info.update(series=series, rho=rho)
     assert 1 < benchmark(kernel, a, b) < 1e300
+    assert sample_visits(kernel._pair_measure, [a, b])[0] >= rho**2
