@@ -9,14 +9,15 @@ from dpk._support.numbers cimport Wide
 
 
 cdef struct Hit:
-    uint32_t step     # of the walking tree
-    uint32_t group    # 1 + the group of targets that has its key
+    # A walking node, and the targets that have its key.
+    uint32_t node
+    uint32_t start
+    uint32_t stop
 
 
 cdef struct Targets:
     # The nodes walked against: one tree's or a tile's.
     const Node* nodes
-    const uint32_t* group_starts
     size_t size       # the nodes of their trees, visited or not
     size_t width      # the most children that any has
 

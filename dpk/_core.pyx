@@ -17,7 +17,7 @@ from dpk._rules.rule cimport OneSum, SumPerTree, Visit, is_extreme, result_t
 from dpk._support.containers cimport claim
 from dpk._support.interrupt cimport refuse_memory, tick
 from dpk._support.numbers cimport lift, narrow, number, plus, power, tabulate, times
-from dpk._support.processor cimport keep_scalar, prefetch_lines
+from dpk._support.processor cimport keep_scalar, prefetch, prefetch_lines
 
 cdef enum:
     SHORTCUT_VISITS = 40      # visits for each node, past which a rule's shortcut is faster
@@ -115,10 +115,9 @@ cdef inline int _walk(
     at.owners = at.row_owners + walker.row_count
     at.owner_floor = (<Workspace>walk.space).owner_floor
     for hit in range(walk.hit_count):
-        at.node = walker.nodes[walker.step_nodes[hits[hit].step]]
+        at.node, start = walker.nodes[hits[hit].node], hits[hit].start
         at.node.parent_key = at.node.parent_key or UINT32_MAX
-        start = targets.group_starts[hits[hit].group - 1]
-        at.targets, at.count = targets.nodes + start, targets.group_starts[hits[hit].group] - start
+        at.targets, at.count = targets.nodes + start, hits[hit].stop - start
         subtotal = lift(sums, 0)
         work = visit(
             &at, cells + at.node.row * targets.size + start,
@@ -201,14 +200,6 @@ cdef inline number _counted(
     return total
 
 
-cdef inline bint _is_crowded(const Walk* walk, const Hit* hits, size_t most) noexcept nogil:
-    cdef const uint32_t* starts = walk.targets.group_starts
-    cdef size_t i, visits = 0
-    for i in range(walk.hit_count if walk.hit_count * walk.targets.size > most else 0):
-        visits += starts[hits[i].group] - starts[hits[i].group - 1]
-    return visits > most
-
-
 cdef inline int _pair(
     const Rule* rule, const Plan* target, const Plan* walker, Workspace space,
     result_t* result, number* value,
@@ -226,23 +217,27 @@ cdef inline int _pair(
     cdef size_t j, i = 0, hit_count = 0, steps = walker.node_count
     while i < steps:
         for j in range(STRIDE):
-            hits[hit_count].step = <uint32_t>(i + j)
+            hits[hit_count].node = <uint32_t>(i + j)
             hit_count += marks[step_keys[i + j]] > floor
         i += STRIDE
     value[0] = _counted(value, rule, walker, marks, floor)
     if not hit_count:
         return 0
 
+    cdef const uint32_t* group
+    cdef size_t visits = 0
     for i in range(hit_count):
-        hits[i].group = marks[step_keys[hits[i].step]] - floor
-    cdef Targets targets = Targets(
-        target.nodes, target.group_starts, target.head.size, target.head.width
-    )
+        group = target.group_starts + (marks[step_keys[hits[i].node]] - floor - 1)
+        hits[i] = Hit(walker.step_nodes[hits[i].node], group[0], group[1])
+        visits += group[1] - group[0]
+        prefetch(walker.nodes + hits[i].node)
+        prefetch(target.nodes + group[0])
+    cdef Targets targets = Targets(target.nodes, target.head.size, target.head.width)
     cdef Walk walk = Walk(rule, walker, targets, hit_count, <void*>space)
     cdef number walked = lift(value, 0)
     cdef Wide whole
-    if result_t is not Cells and rule.shortcut != NULL and _is_crowded(
-        &walk, hits, SHORTCUT_VISITS * <size_t>(target.head.size + walker.head.size + 8192)
+    if result_t is not Cells and rule.shortcut != NULL and (
+        visits > SHORTCUT_VISITS * <size_t>(target.head.size + walker.head.size + 8192)
     ):
         rule.shortcut(rule, target.head.tree, walker.head.tree, &whole)
         if number is double:

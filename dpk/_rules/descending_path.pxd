@@ -22,7 +22,7 @@ from dpk._matching.plans cimport Node
 from dpk._matching.schedule cimport IS_LEAF
 from dpk._matching.suffixes cimport count_shared_paths
 from dpk._rules.climbing cimport climb, list_paths
-from dpk._rules.rule cimport Lanes, Rule, Visit, pass_up, record, result_t, take
+from dpk._rules.rule cimport Lanes, Rule, Visit, pass_up, record, result_t
 from dpk._support.numbers cimport Wide, lift, number, only_if, plus, times, widen
 from dpk._support.processor cimport widest
 from dpk._trees.tree cimport Flat
@@ -40,7 +40,7 @@ cdef inline size_t visit(
     cdef size_t i
     for i in range(at.count):
         target = at.targets[i]
-        common = plus(one, times(lam, take(own + i)))    # Rules 2 and 3
+        common = plus(one, times(lam, own[i]))    # Rules 2 and 3
         pass_up(own + i, above, at, &target, common)
         record(result, sums, at, &target, only_if(not at.node.traits & IS_LEAF, common), common)
     return at.count

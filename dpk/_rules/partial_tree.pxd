@@ -20,11 +20,11 @@ from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 from dpk._matching.census cimport ABOVE, CHILD, LABEL, POSITION, Census, atom, join, tally
 from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
-from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
+from dpk._matching.schedule cimport IS_HIDDEN, IS_LEAF
 from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, seed
 from dpk._rules.rule cimport (
     FEWEST_LANES, Chains, Lanes, Rule, Visit, is_extreme, open_chains, pass_up, record, result_t,
-    take,
+    visit_with_chains,
 )
 from dpk._support.numbers cimport (
     Wide, inverse, lift, number, only_if, plus, power, set_power, times, widen,
@@ -36,6 +36,9 @@ cdef enum:
     # The levels of the counted keys.
     ANY_NODES = 0
     NON_WORDS = 1
+    # Their table of weights also holds C for two nodes with no matching children.
+    BARE_NON_WORDS = 2
+    BARE_WITH_WORD = 3
 
 
 cdef inline number _extend(
@@ -63,57 +66,68 @@ cdef inline number _extend(
         left += 1
     weights += last * lengths
     for length in range(lengths):
-        earlier = only_if(chains.owners[last] == chains.owner, weights[length])
         longer = times(common, times(fade, reach[length]))
         total = plus(total, longer)
-        weights[length] = plus(earlier, times(boost, ending if is_capped else total))
-        ending = longer
-        reach[length] = plus(times(reach[length], lam), earlier)
-    chains.owners[last], reached[0] = chains.owner, last + 1
+        if chains.goes_on:
+            earlier = only_if(chains.owners[last] == chains.owner, weights[length])
+            weights[length] = plus(earlier, times(boost, ending if is_capped else total))
+            reach[length], ending = plus(times(reach[length], lam), earlier), longer
+    if chains.goes_on:
+        chains.owners[last] = chains.owner
+    reached[0] = last + chains.goes_on
     return total
 
 
-cdef inline size_t _visit(
-    const Visit* at, number* own, number* above, result_t* result, number* sums, bint is_capped
+cdef inline void _visit(
+    const Visit* at, Chains chains, number* own, number* above, result_t* result, number* sums,
+    bint is_capped,
 ) noexcept nogil:
-    cdef size_t i, length, reached = 0, lengths = at.lengths if is_capped else 1
-    cdef Chains chains = open_chains(at, own, lengths)
     cdef const Rule* rule = at.rule
+    cdef size_t i, length, reached = 0, lengths = at.lengths if is_capped else 1
     cdef number zero = lift(own, 0), lam = lift(own, rule.lam), mu = lift(own, rule.mu)
-    cdef number of_labels = times(mu, times(lam, lam))
-    cdef number of_words = times(of_labels, lift(own, rule.terminal_factor))
     cdef number fade = power(own, &rule.lam_powers, at.node.position - chains.has_begun)
     cdef number boost = inverse(power(own, &rule.lam_powers, at.node.position))
     cdef number below, common, ending, only_reach = zero
     cdef number* reach = <number*>at.spare if is_capped else &only_reach
     cdef number* weights
     cdef Node target
+    cdef number bare[2]    # by whether the target is a word
+    bare[0] = power(own, &rule.level_weights, BARE_NON_WORDS + (at.node.traits & IS_LEAF))
+    bare[1] = power(own, &rule.level_weights, BARE_WITH_WORD)
     for i in range(at.count):
         target = at.targets[i]
-        below = times(mu, take(own + i))
-        common = of_words if (at.node.traits | target.traits) & IS_LEAF else plus(of_labels, below)
-        ending = common
+        below = times(mu, own[i])
+        ending = common = plus(bare[target.traits & IS_LEAF], below)
         if chains.has_begun:
             ending = _extend(
                 &chains, reach, &reached, &target, common, lam, fade, boost, lengths, is_capped
             )
-        elif not at.node.traits & IS_LAST_CHILD:
+        elif chains.goes_on:
             weights = <number*>chains.weights + target.sibling * lengths
             for length in range(lengths):
                 weights[length] = zero if length else times(boost, common)
             chains.owners[target.sibling] = chains.owner
         pass_up(own + i, above, at, &target, ending)
         record(result, sums, at, &target, below if at.node.traits & IS_HIDDEN else common, ending)
-    # Each visit may also have passed over all of its target's siblings.
-    return min(at.count * at.width, at.row_size) * lengths + at.count
+
+
+cdef inline void _visit_uncapped(
+    const Visit* at, Chains chains, number* own, number* above, result_t* result, number* sums
+) noexcept nogil:
+    _visit(at, chains, own, above, result, sums, False)
 
 
 cdef inline size_t visit(
     const Visit* at, number* own, number* above, result_t* result, number* sums
 ) noexcept nogil:
     if at.rule.longest == UINT32_MAX:
-        return _visit(at, own, above, result, sums, False)
-    return _visit(at, own, above, result, sums, True)
+        visit_with_chains[number, result_t](
+            _visit_uncapped[number, result_t], at, own, above, result, sums
+        )
+    else:
+        _visit(at, open_chains(at, own), own, above, result, sums, True)
+    # Each visit may also have passed over all of its target's siblings.
+    return min(at.count * at.width, at.row_size) * at.lengths + at.count
 
 
 cdef inline void _absorb(
@@ -230,6 +244,8 @@ cdef inline void describe(Rule* rule) noexcept:
     # Every pair of labels is counted as if one were a word, and pairs of non-words make that up.
     set_power(&rule.level_weights, 0, ANY_NODES, times(of_labels, widen(factor)))
     set_power(&rule.level_weights, 0, NON_WORDS, times(of_labels, widen(1 - factor)))
+    set_power(&rule.level_weights, 0, BARE_NON_WORDS, of_labels)
+    set_power(&rule.level_weights, 0, BARE_WITH_WORD, times(of_labels, widen(factor)))
     rule.variant, rule.may_pass_one = factor != 1, factor > 1
     rule.is_complete = factor > 100    # or those two would cancel, and take precision with them
     rule.needs_wide |= is_extreme(rule.mu) or is_extreme(factor)

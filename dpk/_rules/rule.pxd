@@ -8,7 +8,8 @@ from libc.stdint cimport uint8_t, uint32_t
 from dpk._matching.census cimport Census
 from dpk._matching.layouts cimport Bucket, Step
 from dpk._matching.plans cimport Node
-from dpk._support.numbers cimport Powers, Wide, lift, narrow, number, only_if, plus, times
+from dpk._matching.schedule cimport IS_LAST_CHILD
+from dpk._support.numbers cimport Powers, Wide, lift, narrow, number, plus, times
 from dpk._trees.tree cimport Flat
 
 
@@ -119,23 +120,19 @@ cdef inline void record(
         note_cell(result, target.origin, at.node.origin, own)
 
 
-cdef inline number take(number* cell) noexcept nogil:
-    """Read what the children left in a cell. That clears it, so the table is never wiped."""
-    cdef number value = cell[0]
-    cell[0] = lift(cell, 0)
-    return value
-
-
 cdef inline void pass_up(
     number* own, number* above, const Visit* at, const Node* target, number value
 ) noexcept nogil:
-    """Add to the parents' cell, if they will be visited, and so clear it, in their turn.
+    """End a visit: add to the parents' cell, and clear the pair's own, so no table is ever wiped.
 
-    If not, add 0 to the pair's own cell, which is in the cache. A branch would be mispredicted.
+    If the parents will not be visited, nothing would clear their cell, so the pair's own takes the
+    value instead. A branch would be mispredicted.
     """
     cdef bint is_read = target.parent_key == at.node.parent_key
-    cdef number* cell = own + ((above + target.parent - own) & -<Py_ssize_t>is_read)
-    cell[0] = plus(cell[0], only_if(is_read, value))
+    cdef size_t distance = <char*>(above + target.parent) - <char*>own
+    cdef number* cell = <number*>(<char*>own + (distance & -<size_t>is_read))
+    cell[0] = plus(cell[0], value)
+    own[0] = lift(own, 0)
 
 
 cdef struct Chains:
@@ -144,14 +141,36 @@ cdef struct Chains:
     uint32_t* owners
     uint32_t owner
     bint has_begun         # an earlier sibling of the walking node was visited
+    bint goes_on           # a later one may be
 
 
-cdef inline Chains open_chains(const Visit* at, const number* _kind, size_t lengths) noexcept nogil:
+cdef inline Chains open_chains(const Visit* at, const number* _kind) noexcept nogil:
     cdef size_t row = at.node.parent_row * at.row_size
     cdef uint32_t owner = at.owner_floor + 1 + at.node.sibling - at.node.position
     cdef bint has_begun = at.row_owners[at.node.parent_row] == owner
     at.row_owners[at.node.parent_row] = owner
-    return Chains(<number*>at.chains + row * lengths, at.owners + row, owner, has_begun)
+    return Chains(
+        <number*>at.chains + row * at.lengths, at.owners + row, owner, has_begun,
+        not at.node.traits & IS_LAST_CHILD,
+    )
+
+
+cdef inline void visit_with_chains(
+    void (*loop)(const Visit*, Chains, number*, number*, result_t*, number*) noexcept nogil,
+    const Visit* at, number* own, number* above, result_t* result, number* sums,
+) noexcept nogil:
+    """The calls look alike, but the compiler makes a lean loop of each from what it knows there."""
+    cdef Chains chains = open_chains(at, own)
+    if number is Wide:
+        loop(at, chains, own, above, result, sums)
+    elif chains.has_begun and chains.goes_on:
+        loop(at, chains, own, above, result, sums)
+    elif chains.has_begun:
+        loop(at, chains, own, above, result, sums)
+    elif chains.goes_on:
+        loop(at, chains, own, above, result, sums)
+    else:
+        loop(at, chains, own, above, result, sums)
 
 
 # The graded walk, in which a node meets all the targets of its family, each with a similarity s.

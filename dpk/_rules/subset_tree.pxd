@@ -19,40 +19,45 @@ from libcpp.vector cimport vector
 from dpk._matching.census cimport AT, FILL, POSITION, WORD, Census, atom, join, tally
 from dpk._matching.layouts cimport Bucket
 from dpk._matching.plans cimport Node
-from dpk._matching.schedule cimport IS_HIDDEN, IS_LAST_CHILD, IS_LEAF
+from dpk._matching.schedule cimport IS_HIDDEN, IS_LEAF
 from dpk._rules.growing cimport Growth, Sprout, graft, keep_fresh, offer, production, seed
 from dpk._rules.rule cimport (
-    Cells, Chains, Lanes, Rule, Visit, open_chains, pass_up, record, result_t, take,
+    Cells, Chains, Lanes, Rule, Visit, pass_up, record, result_t, visit_with_chains,
 )
 from dpk._support.numbers cimport Wide, lift, number, only_if, plus, times, widen
 from dpk._support.processor cimport widest
 from dpk._trees.tree cimport HIDDEN_WORD, Flat
 
 
-cdef inline size_t visit(
-    const Visit* at, number* own, number* above, result_t* result, number* sums
+cdef inline void _visit(
+    const Visit* at, Chains chains, number* own, number* above, result_t* result, number* sums
 ) noexcept nogil:
     """A cell, and a parent's chain, hold the product so far less 1, so that they start at 0."""
     cdef number one = lift(own, 1), lam = lift(own, at.rule.lam), common, earlier, growth
-    cdef Chains chains = open_chains(at, own, 1)
     cdef number* products = <number*>chains.weights
     cdef Node target
     cdef size_t i, parent
     for i in range(at.count):
         target = at.targets[i]
-        growth = common = times(lam, plus(one, take(own + i)))
+        common, growth = times(lam, plus(one, own[i])), lift(own, 0)
         # Where the key has the position and the parents' production, this always holds.
         if result_t is not Cells or (
             target.position == at.node.position and not at.node.traits & IS_LEAF
         ):
-            parent, earlier = target.sibling - target.position, lift(own, 0)
+            parent, earlier, growth = target.sibling - target.position, growth, common
             if chains.has_begun:
                 earlier = only_if(chains.owners[parent] == chains.owner, products[parent])
                 growth = times(common, plus(one, earlier))
-            if not at.node.traits & IS_LAST_CHILD:
+            if chains.goes_on:
                 products[parent], chains.owners[parent] = plus(earlier, growth), chains.owner
-            pass_up(own + i, above, at, &target, growth)
+        pass_up(own + i, above, at, &target, growth)
         record(result, sums, at, &target, common, growth)
+
+
+cdef inline size_t visit(
+    const Visit* at, number* own, number* above, result_t* result, number* sums
+) noexcept nogil:
+    visit_with_chains[number, result_t](_visit[number, result_t], at, own, above, result, sums)
     return at.count
 
 

@@ -90,7 +90,7 @@ cdef int _merge(Tile* tile, Plan** plans, vector[Count]& keys_and_groups) except
             moved.parent = places[moved.parent]
             moved.origin, moved.sibling = <uint32_t>tree, moved.sibling + siblings
         done, siblings = done + plan.node_count, siblings + plan.head.size
-    tile.targets.nodes, tile.targets.group_starts = tile.nodes.data(), tile.group_starts.data()
+    tile.targets.nodes = tile.nodes.data()
     return 0
 
 
@@ -102,6 +102,7 @@ cdef int _add_walk(
     cdef uint32_t step, start = 0
     cdef bint is_hit
     cdef Cursor cursor
+    cdef const uint32_t* group
     cdef size_t tree, hit_count
     # Long sums go in stages to bound their rounding. The stages depend on the walker alone, so
     # that equal trees get equal scores in any tile.
@@ -115,11 +116,13 @@ cdef int _add_walk(
         for step in range(start, min(start + stage, walker.node_count)):
             cursor = cursors[step]
             is_hit = (cursor.next != cursor.stop) & (cursor.next.place == number)
-            hits[hit_count] = Hit(step, cursor.next.count)
+            hits[hit_count].node, hits[hit_count].start = step, cursor.next.count
             hit_count += is_hit
             cursors[step].next += is_hit
         for step in range(hit_count):
-            prefetch(tile.targets.nodes + tile.targets.group_starts[hits[step].group - 1])
+            group = tile.group_starts.data() + (hits[step].start - 1)
+            hits[step] = Hit(walker.step_nodes[hits[step].node], group[0], group[1])
+            prefetch(tile.targets.nodes + group[0])
         for tree in range(tile.tree_count):
             sums[tree] = 0
         walk_tile(rule, walker, tile.targets, hit_count, space, sums)
@@ -210,7 +213,7 @@ cdef class TileScorer(BlockScorer):
             if i % BLOCK_COLUMNS == 0 or tile.targets.size + plans[i].head.size > most:
                 self.tiles.resize(self.tiles.size() + 1)
                 tile = &self.tiles.back()
-                tile.first_tree, tile.tree_count, tile.targets = i, 0, Targets(NULL, NULL, 0, 0)
+                tile.first_tree, tile.tree_count, tile.targets = i, 0, Targets(NULL, 0, 0)
             tile.tree_count += 1
             tile.targets.size += plans[i].head.size
             tile.targets.width = max(tile.targets.width, plans[i].head.width)
