@@ -240,7 +240,7 @@ cdef inline void describe(Rule* rule) noexcept:
     cdef double factor = rule.terminal_factor
     rule.list_fragments, rule.find_keys = list_fragments, find_keys
     rule.walk_weight, rule.decay = widen(rule.mu), rule.mu
-    rule.uses_chains, rule.tile_nodes, rule.pairs_for_tiles = True, 4096, 4
+    rule.uses_chains, rule.tile_nodes, rule.pairs_for_tiles = True, 8192, 4
     # Every pair of labels is counted as if one were a word, and pairs of non-words make that up.
     set_power(&rule.level_weights, 0, ANY_NODES, times(of_labels, widen(factor)))
     set_power(&rule.level_weights, 0, NON_WORDS, times(of_labels, widen(1 - factor)))

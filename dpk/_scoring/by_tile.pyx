@@ -52,6 +52,25 @@ cdef inline size_t _run(const Node* node, uint32_t group) noexcept nogil:
     return <size_t>group * RANKS + RANKS - 1 - min(node.position, RANKS - 1U)
 
 
+cdef int _pack_siblings(Tile* tile) except -1 nogil:
+    """Renumber the child array in the order of the groups, so that visits share cache lines."""
+    cdef vector[uint32_t] widths, starts    # by a first child's old place; a start is held plus 1
+    cdef uint32_t first, used = 0
+    cdef Node node
+    cdef size_t i
+    widths.resize(tile.targets.size)
+    starts.resize(tile.targets.size)
+    for node in tile.nodes:
+        first = node.sibling - node.position
+        widths[first] = max(widths[first], node.position + 1)
+    for i in range(tile.nodes.size()):
+        first = tile.nodes[i].sibling - tile.nodes[i].position
+        if not starts[first]:
+            starts[first], used = used + 1, used + widths[first]
+        tile.nodes[i].sibling = starts[first] - 1 + tile.nodes[i].position
+    return 0
+
+
 cdef int _merge(Tile* tile, Plan** plans, vector[Count]& keys_and_groups) except -1 nogil:
     cdef vector[uint32_t] groups, starts, places    # by node, by run and by node
     cdef size_t tree, i, node, keys = 0, done = 0
@@ -91,7 +110,7 @@ cdef int _merge(Tile* tile, Plan** plans, vector[Count]& keys_and_groups) except
             moved.origin, moved.sibling = <uint32_t>tree, moved.sibling + siblings
         done, siblings = done + plan.node_count, siblings + plan.head.size
     tile.targets.nodes = tile.nodes.data()
-    return 0
+    return _pack_siblings(tile)
 
 
 cdef int _add_walk(
