@@ -130,7 +130,7 @@ cdef inline int _walk(
     return 0
 
 
-cdef int begin_walk(
+cdef inline int begin_walk(
     const Rule* rule, const Plan* walker, Targets targets, Workspace space, size_t number_size
 ) except -1 nogil:
     cdef size_t cells = walker.row_count * targets.size, doubles = number_size // sizeof(double)

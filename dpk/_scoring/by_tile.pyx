@@ -14,7 +14,7 @@ from dpk._scoring.sinks cimport Block
 from dpk._support.containers cimport IdMap, Slot, find, insert, reset
 from dpk._support.interrupt cimport tick
 from dpk._support.numbers cimport power
-from dpk._support.processor cimport prefetch
+from dpk._support.processor cimport prefetch, widest
 
 cdef enum:
     BLOCK_COLUMNS = 1024
@@ -113,16 +113,26 @@ cdef int _merge(Tile* tile, Plan** plans, vector[Count]& keys_and_groups) except
     return _pack_siblings(tile)
 
 
+cdef void _drain(double* sums, double weight, size_t count, double* values) noexcept nogil:
+    cdef size_t tree
+    for tree in range(count):
+        values[tree], sums[tree] = values[tree] + weight * sums[tree], 0
+
+
+ctypedef void (*Drain)(double*, double, size_t, double*) noexcept nogil
+cdef Drain drain = <Drain>widest(_drain)
+
+
 cdef int _add_walk(
     const Rule* rule, Tile* tile, uint32_t number, const Plan* walker, Cursor* cursors,
-    Workspace space, double* values,
+    Workspace space, double* sums, double* values,
 ) except -1 nogil:
-    cdef double sums[BLOCK_COLUMNS]
+    """`sums` has a 0 for each tree, before and after."""
     cdef uint32_t step, start = 0
     cdef bint is_hit
     cdef Cursor cursor
     cdef const uint32_t* group
-    cdef size_t tree, hit_count
+    cdef size_t hit_count
     # Long sums go in stages to bound their rounding. The stages depend on the walker alone, so
     # that equal trees get equal scores in any tile.
     cdef uint32_t stage = 256 if walker.head.size <= 256 else 32
@@ -142,11 +152,8 @@ cdef int _add_walk(
             group = tile.group_starts.data() + (hits[step].start - 1)
             hits[step] = Hit(walker.step_nodes[hits[step].node], group[0], group[1])
             prefetch(tile.targets.nodes + group[0])
-        for tree in range(tile.tree_count):
-            sums[tree] = 0
         walk_tile(rule, walker, tile.targets, hit_count, space, sums)
-        for tree in range(tile.tree_count):
-            values[tree] += rule.narrow_walk_weight * sums[tree]
+        drain(sums, rule.narrow_walk_weight, tile.tree_count, values)
         start += stage
     return tick(&space.work, 8 * (walker.head.size + tile.tree_count))
 
@@ -295,6 +302,9 @@ cdef class TileScorer(BlockScorer):
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil:
         cdef Py_ssize_t i, offset
         cdef size_t tile
+        cdef double sums[BLOCK_COLUMNS]
+        for i in range(BLOCK_COLUMNS):
+            sums[i] = 0
         self.products.multiply((<Rows>rows).queries.data(), block, &space.work)
         for tile in range(self.first_tiles[number], self.first_tiles[number + 1]):
             offset = self.tiles[tile].first_tree - block.first_column
@@ -302,6 +312,6 @@ cdef class TileScorer(BlockScorer):
                 _add_walk(
                     &self.measure.rule, &self.tiles[tile], <uint32_t>tile,
                     <Plan*>rows.attachments[block.first_row + i], (<Rows>rows).cursors[i].data(),
-                    space, block.values + i * block.stride + offset,
+                    space, sums, block.values + i * block.stride + offset,
                 )
         return 0
