@@ -14,6 +14,7 @@ from dpk._core cimport Partner, Workspace
 from dpk._matching.layouts cimport (
     NO_FAMILY, Bucket, Family, Laid, Layout, Step, Target, lay_out, merge_layouts,
 )
+from dpk._matching.schedule cimport IS_OPTIONAL
 from dpk._rules.rule cimport Cells, Lanes, Rule, note_cell
 from dpk._scoring.blocks cimport BlockScorer, Side
 from dpk._scoring.measure cimport Measure, number_of, prepared
@@ -65,7 +66,6 @@ cdef int _walk(
     cdef number* values = states + walkers.row_count * row_size
     cdef number* handed = values + targets.slot_traits.size()
     cdef number* credits = handed + most
-    cdef number* state
     cdef number subtotal
     cdef const Partner* partners = space.partners.data()
     cdef const Step* node
@@ -80,6 +80,11 @@ cdef int _walk(
         at.node = node
         family = _partner(targets, partners, node.family)
         parents = _partner(targets, partners, node.parent_family)
+        if parents != NULL and node.position == 0:
+            i = parents.nodes.count + at.lengths * parents.slots.count
+            memset(states + node.parent_row * row_size, 0, i * sizeof(number))
+            if family == NULL and not node.traits & IS_OPTIONAL:
+                continue    # under every rule, that leaves the state at 0
         if parents != NULL:
             memset(values + parents.slots.first, 0, parents.slots.count * sizeof(number))
         if family != NULL:
@@ -105,12 +110,9 @@ cdef int _walk(
             tick(&space.work, 4 * at.node_count)
         if parents != NULL:
             _face(&at, targets, parents)
-            state = states + node.parent_row * row_size
-            if node.position == 0:
-                memset(state, 0, (at.node_count + at.lengths * at.slot_count) * sizeof(number))
             at.values = values + parents.slots.first
             at.slot_traits = targets.slot_traits.data() + parents.slots.first
-            _step(rule.absorb, &at, state)
+            _step(rule.absorb, &at, states + node.parent_row * row_size)
             tick(&space.work, (at.lengths + 1) * at.slot_count)
     return 0
 
