@@ -143,6 +143,14 @@ cdef inline void _absorb(
     cdef const number* shorter = chains - at.slot_count if length else chains
     cdef const number* children = <number*>at.values + bucket.first_slot + first
     cdef size_t j, lane, slot
+    cdef bint is_last = at.node.position + 1 == at.node.parent_arity
+    if at.node.position == 0:    # there is no chain to extend yet
+        for j in range(0 if length else bucket.arity):
+            for lane in range(lanes):
+                slot = j * bucket.lanes + lane
+                chains[slot] = ending = <number>children[slot]
+                sums[lane] = plus(sums[lane], ending)
+        return
     for lane in range(lanes):
         reach[lane] = lift(state, 0)
     for j in range(bucket.arity):
@@ -151,7 +159,8 @@ cdef inline void _absorb(
             earlier = <number>shorter[slot]
             ending = times(<number>children[slot], plus(alone, times(goes_on, reach[lane])))
             reach[lane] = plus(times(reach[lane], lam), earlier)
-            chains[slot] = plus(times(chains[slot], lam), ending)
+            if not is_last:
+                chains[slot] = plus(times(chains[slot], lam), ending)
             sums[lane] = plus(sums[lane], ending)
 
 

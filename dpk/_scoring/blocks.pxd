@@ -24,6 +24,7 @@ cdef class BlockScorer:
     cdef Py_ssize_t block_rows
 
     cdef int cut_evenly(self, Py_ssize_t width) except -1
+    cdef size_t nodes_a_tile(self, size_t most) noexcept nogil
     cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first)
     cdef int begin_rows(self, Side rows, Py_ssize_t start, Py_ssize_t stop) except -1 nogil
     cdef int fill(self, Side rows, size_t number, Block block, Workspace space) except -1 nogil

@@ -14,7 +14,8 @@ from dpk._trees.tree cimport Tree
 from dpk._support.errors import CellOverflow
 
 cdef enum:
-    RUN = 128    # values that are normalised together
+    RUN = 128               # values that are normalised together
+    SMALLEST_TILE = 2048    # nodes
 
 
 cdef class Side:
@@ -72,6 +73,13 @@ cdef class BlockScorer:
         for end in [*range(width, len(self.columns.trees), width), len(self.columns.trees)]:
             self.block_ends.push_back(end)
         return 0
+
+    cdef size_t nodes_a_tile(self, size_t most) noexcept nogil:
+        """A triangle cannot stop within a tile, so even a small corpus gets several."""
+        cdef size_t i, nodes = 0
+        for i in range(self.columns.flats.size()):
+            nodes += self.columns.flats[i].size
+        return min(max(nodes // 6, <size_t>SMALLEST_TILE), most)
 
     cdef Side prepare(self, list trees, bint is_own, Py_ssize_t first):
         cdef Side rows = Side(trees)

@@ -18,7 +18,6 @@ from dpk._support.processor cimport prefetch, widest
 
 cdef enum:
     BLOCK_COLUMNS = 1024
-    SMALLEST_TILE = 2048  # nodes
     RANKS = 6             # positions among siblings that are sorted apart
 
 
@@ -228,11 +227,7 @@ cdef class TileScorer(BlockScorer):
 
     cdef int _cut_tiles(self, Plan** plans) except -1 nogil:
         cdef Tile* tile = NULL
-        cdef size_t i, work = 0, most = 0
-        for i in range(self.columns.flats.size()):
-            most += self.columns.flats[i].size
-        # A triangle cannot stop within a tile, so even a small corpus gets several.
-        most = min(max(most // 6, <size_t>SMALLEST_TILE), self.measure.rule.tile_nodes)
+        cdef size_t i, work = 0, most = self.nodes_a_tile(self.measure.rule.tile_nodes)
         for i in range(self.columns.flats.size()):
             if i % BLOCK_COLUMNS == 0:
                 self.first_tiles.push_back(self.tiles.size())

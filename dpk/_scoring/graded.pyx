@@ -197,10 +197,11 @@ cdef class GradedTileScorer(BlockScorer):
         cdef size_t i, first = 0, nodes = 0, work = 0, count = len(trees)
         self.measure, self.columns, self.block_rows = measure, Side(trees), BLOCK_ROWS
         self.columns.attach(measure)
+        cdef size_t most = self.nodes_a_tile(TILE_NODES)
         with nogil:
             for i in range(count):
                 nodes += self.columns.flats[i].size
-                if nodes >= TILE_NODES or i + 1 - first == TILE_TREES or i + 1 == count:
+                if nodes >= most or i + 1 - first == TILE_TREES or i + 1 == count:
                     self.tiles.resize(self.tiles.size() + 1)
                     merge_layouts(
                         &self.tiles.back(), &self.columns.attachments[first], i + 1 - first
