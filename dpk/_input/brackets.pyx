@@ -64,7 +64,7 @@ cdef class Scanner:
     def inside_tree(self):
         return self.label_due or not self.open_brackets.empty()
 
-    def scan(self, bytes block not None, Py_ssize_t start, Py_ssize_t limit):
+    cpdef list scan(self, bytes block, Py_ssize_t start, Py_ssize_t limit):
         """Return up to `limit` trees from `start` on, and set `position` to where they end."""
         cdef list trees = []
         if not 0 <= start <= len(block):

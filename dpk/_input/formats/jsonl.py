@@ -22,14 +22,16 @@ def recognises(lines: list[str]) -> Fit:
 def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     has_begun = False
     for line, text in enumerate(source.lines(), 1):
-        if not text.strip() or COMMENT.match(text) or not (has_begun or "{" in text or "(" in text):
+        if text[:1] != "{" and (
+            not text.strip() or COMMENT.match(text) or not (has_begun or "{" in text or "(" in text)
+        ):
             continue
         try:
             value = json.loads(text)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", str(error))
             raise source.error(f"this line is not JSON: {cause}", line) from None
-        if not isinstance(value, dict | None):
+        if not (isinstance(value, dict) or value is None):
             raise source.error(f"expected a JSON object, got {text!r:.40}", line)
         has_begun = True
         yield line, value or {}

@@ -36,16 +36,20 @@ cdef class Records:
     """Yields each record's first line number and its cells. Blank lines and comments are passed."""
 
     cdef str delimiter, blank, padding
-    cdef object width, lines, dialect, opens_quote, row_with_tree
+    cdef object width, lines, reader, quote_start, row_with_tree
     cdef list unread    # numbered lines that were looked ahead at, the next one last
+    cdef list handed
 
     def __cinit__(self, lines, str delimiter not None, width=None):
         self.lines, self.unread = enumerate(lines, 1), []
         self.delimiter, self.width = delimiter, width
         self.blank, self.padding = delimiter + " \t", " \t".replace(delimiter, "")
-        reader = csv.reader((), delimiter=delimiter, strict=True, skipinitialspace=True)
-        self.dialect = reader.dialect    # made once, since that takes longer than a row
-        self.opens_quote = re.compile(rf'{delimiter} *"').search
+        # One reader is handed line after line, since making one takes longer than a row.
+        self.handed = []
+        self.reader = csv.reader(
+            iter(self.handed.pop, None), delimiter=delimiter, strict=True, skipinitialspace=True
+        )
+        self.quote_start = re.compile(rf'{delimiter} *"').search
         self.row_with_tree = re.compile(rf"(?:^|{delimiter})\([^\s()]*+ ?\(").search
 
     def __iter__(self):
@@ -58,13 +62,17 @@ cdef class Records:
             number, line = self.unread.pop() if self.unread else next(self.lines)
             if line.strip(self.blank) and not (line[0] in "#;*<" and self._is_comment(line)):
                 break
-        if '"' in line and self.opens_quote(self.delimiter + line):
+        if '"' in line and self._opens_quote(line):
             cells = self._quoted(line)
         if cells is None:
             cells = line.split(self.delimiter)
             if len(cells) == self.width:
                 cells = self._rejoined(cells, len(cells) - 1)
         return number, cells if len(cells) == self.width else self._rejoined(cells, 0)
+
+    cdef bint _opens_quote(self, str line) except -1:
+        # The first test is the usual case of the second, and several times as fast.
+        return self.delimiter + '"' in line or self.quote_start(self.delimiter + line) is not None
 
     cdef object _is_comment(self, str line):
         if self.delimiter not in line.rstrip():
@@ -88,9 +96,10 @@ cdef class Records:
         # R escapes a quote with a backslash, unless it is asked for CSV.
         cdef bint has_backslash = "\\" in line and '\\"' in line
         if not has_backslash:
+            self.handed.append(line.rstrip(self.padding))
             try:    # most records are one line, and need none of the rest
-                return next(csv.reader((line.rstrip(self.padding),), self.dialect))
-            except csv.Error:
+                return next(self.reader)
+            except (csv.Error, IndexError):    # the second, if it wants another line
                 pass
         for escape in ('""', '\\"') if has_backslash or line.count('"') % 2 else ('""',):
             taken = []
@@ -110,7 +119,7 @@ cdef class Records:
         # The limit is one setting for the whole process.
         limit = csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
         try:
-            return next(csv.reader(lines, self.dialect))
+            return next(csv.reader(lines, self.reader.dialect))
         finally:
             csv.field_size_limit(limit)
 
