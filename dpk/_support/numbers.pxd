@@ -46,7 +46,9 @@ cdef inline Wide widen(double value) noexcept nogil:
 
 cdef inline double narrow(Wide value) noexcept nogil:
     """Return the nearest double, which may be 0 or infinity."""
-    return ldexp(value.fraction, STEP * <int>max(-8, min(8, value.scale)))
+    if value.scale == 0 or value.scale < -5:    # ldexp is slow, and slower still to underflow
+        return value.fraction if value.scale == 0 else 0
+    return ldexp(value.fraction, STEP * <int>min(8, value.scale))
 
 
 cdef inline number lift(const number* _kind, double value) noexcept nogil:
