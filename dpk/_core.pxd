@@ -52,12 +52,9 @@ cdef class Workspace:
 
 
 cdef int describe_rule(Rule* rule, str name) except -1
-cdef int begin_walk(
-    const Rule* rule, const Plan* walker, Targets targets, Workspace space, size_t number_size
-) except -1 nogil
 cdef int walk_tile(
-    const Rule* rule, const Plan* walker, Targets targets, size_t hit_count, Workspace space,
-    double* sums,
+    const Rule* rule, const Plan* walker, Targets targets, size_t hit_count, bint is_first_stage,
+    Workspace space, double* sums,
 ) except -1 nogil
 cdef double pair_value(
     const Rule* rule, const Plan* target, const Plan* walker, Workspace space

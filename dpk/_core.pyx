@@ -130,7 +130,7 @@ cdef inline int _walk(
     return 0
 
 
-cdef inline int begin_walk(
+cdef inline int _begin_walk(
     const Rule* rule, const Plan* walker, Targets targets, Workspace space, size_t number_size
 ) except -1 nogil:
     cdef size_t cells = walker.row_count * targets.size, doubles = number_size // sizeof(double)
@@ -146,11 +146,13 @@ cdef inline int begin_walk(
 
 
 cdef int walk_tile(
-    const Rule* rule, const Plan* walker, Targets targets, size_t hit_count, Workspace space,
-    double* sums,
+    const Rule* rule, const Plan* walker, Targets targets, size_t hit_count, bint is_first_stage,
+    Workspace space, double* sums,
 ) except -1 nogil:
     """Visit the hits in the workspace, crediting each match to the sum of the target's tree."""
     cdef Walk walk = Walk(rule, walker, targets, hit_count, <void*>space)
+    if is_first_stage:
+        _begin_walk(rule, walker, targets, space, sizeof(double))
     return _walk_by_rule(&walk, <SumPerTree*>NULL, sums)
 
 
@@ -245,7 +247,7 @@ cdef inline int _pair(
         else:
             value[0] = whole
         return 0
-    begin_walk(rule, walker, targets, space, sizeof(number))
+    _begin_walk(rule, walker, targets, space, sizeof(number))
     _walk_by_rule(&walk, result, &walked)
     if result_t is Cells:
         value[0] = walked

@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
-from dpk._core cimport Hit, Targets, Workspace, begin_walk, walk_tile
+from dpk._core cimport Hit, Targets, Workspace, walk_tile
 from dpk._matching.plans cimport Node, Plan, Term
 from dpk._rules.rule cimport Rule
 from dpk._scoring.blocks cimport BlockScorer, Side
@@ -135,7 +135,6 @@ cdef int _add_walk(
     # Long sums go in stages to bound their rounding. The stages depend on the walker alone, so
     # that equal trees get equal scores in any tile.
     cdef uint32_t stage = 256 if walker.head.size <= 256 else 32
-    begin_walk(rule, walker, tile.targets, space, sizeof(double))
     if space.hits.size() <= stage:
         space.hits.resize(stage + 1)
     cdef Hit* hits = space.hits.data()
@@ -151,7 +150,7 @@ cdef int _add_walk(
             group = tile.group_starts.data() + (hits[step].start - 1)
             hits[step] = Hit(walker.step_nodes[hits[step].node], group[0], group[1])
             prefetch(tile.targets.nodes + group[0])
-        walk_tile(rule, walker, tile.targets, hit_count, space, sums)
+        walk_tile(rule, walker, tile.targets, hit_count, start == 0, space, sums)
         drain(sums, rule.narrow_walk_weight, tile.tree_count, values)
         start += stage
     return tick(&space.work, 8 * (walker.head.size + tile.tree_count))
