@@ -57,6 +57,17 @@ class Prediction:
         return "\n".join(map(printable, lines + [f"{x:+10.4f}  {name:.300}" for name, x in shown]))
 
 
+def _checked_labels(given: Any) -> NDArray[Any]:
+    labels: NDArray[Any] = column_or_1d(given, warn=True)
+    # Among strings, NumPy would turn a NaN into a class named "nan".
+    unconverted = np.asarray(given, object).flat if labels.dtype.kind in "OU" else ()
+    for row, label in enumerate(unconverted):
+        if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>"):
+            raise ValueError(f"row {row} has no label, but {label}; drop it or give it one")
+    check_classification_targets(labels)
+    return labels
+
+
 class TreeClassifier(ClassifierMixin, TakesTrees):  # type: ignore[misc]
     """A one-against-rest SVM on trees, or on whatever the kernel takes.
 
@@ -117,8 +128,7 @@ class TreeClassifier(ClassifierMixin, TakesTrees):  # type: ignore[misc]
         if not all(check_weight("C", cost) for cost in costs):
             raise ValueError("C must be above 0")
         kernel = or_default(self.kernel)._snapshot()
-        instances, labels = kernel._instances(X), column_or_1d(plain_values(y), warn=True)
-        check_classification_targets(labels)
+        instances, labels = kernel._instances(X), _checked_labels(plain_values(y))
         names, classes = np.unique(labels, return_inverse=True)
         if len(instances) != len(labels):
             raise ValueError(f"got {len(instances):,} rows and {len(labels):,} labels")

@@ -46,7 +46,10 @@ class Machine(ABC):
 
 def _space(kernel: Kernel, stored: Any = None) -> Space:
     if (space := make_space(kernel, stored)) is None:
-        raise ValueError(f"{kernel!r:.200} has no fragments to weigh, and needs solver='exact'")
+        raise ValueError(
+            f"this {type(kernel).__name__} has no fragments or other features, so only "
+            "solver='exact' can train on it, and nothing can explain the model"
+        )
     return space
 
 

@@ -4,6 +4,7 @@ import pickle
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -73,7 +74,7 @@ def test_the_solver_follows_the_rows_and_the_kernel(monkeypatch):
     assert TreeClassifier().fit(X, Y).solver_ == "features"
     curved, rows = dpk.FeatureKernel(degree=2), [{label: 1} for label in Y]
     assert TreeClassifier(curved).fit(rows, Y).solver_ == "exact"
-    with pytest.raises(ValueError, match="needs solver='exact'"):
+    with pytest.raises(ValueError, match="only solver='exact'"):
         TreeClassifier(curved, solver="features").fit(rows, Y)
 
 
@@ -150,3 +151,16 @@ def test_a_deep_tree_is_explained_by_its_heaviest_paths():
 def test_labels_from_pandas_survive_a_model_file(tmp_path):
     TreeClassifier().fit(X, np.array(Y, object)).save(tmp_path / "m")
     assert TreeClassifier.load(tmp_path / "m").predict(X).tolist() == Y
+
+
+@pytest.mark.parametrize("gap", [None, float("nan"), pd.NA])
+@pytest.mark.parametrize("holder", [list, pd.Series])
+def test_a_missing_label_is_no_class(holder, gap):
+    with pytest.raises(ValueError, match="row 2 has no label"):
+        TreeClassifier().fit(X[:4], holder(["a", "b", gap, "nan"]))
+
+
+def test_explaining_needs_fragments():
+    model = TreeClassifier(dpk.RBFKernel(dpk.SubtreeKernel())).fit(X, Y)
+    with pytest.raises(ValueError, match=r"this RBFKernel has no fragments.* explain"):
+        model.explain(X[0])
