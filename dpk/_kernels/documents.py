@@ -103,6 +103,13 @@ class DocumentKernel(GroupedKernel):
         check_choice("combine", self.combine, ("mean", "sum", "match"))
         check_flag("normalize", self.normalize)
 
+    def _call(self, x: Any, y: Any) -> Any:
+        # An empty list could be a collection too, but beside a document it is one.
+        for one, other in (x, y), (y, x):
+            if isinstance(one, list | tuple) and not one and self._is_instance(other):
+                return self._pair(x, y)
+        return super()._call(x, y)
+
     def _combined(self, xs: list[Document], ys: list[Document], n_threads: int | None) -> Matrix:
         """Return each pair's sum, or its matching."""
         values = np.zeros(len(xs))

@@ -14,6 +14,11 @@ _USUAL_BOUNDS = 1e-3, 2.0
 _STEP = 1e-5  # in log space
 
 
+def _usual_range(decay: float) -> tuple[float, float] | str:
+    """A decay of 0 has no logarithm to search from."""
+    return (min(_USUAL_BOUNDS[0], decay), max(_USUAL_BOUNDS[1], decay)) if decay else "fixed"
+
+
 class GaussianProcessKernel(kernels.GenericKernelMixin, kernels.Kernel):  # type: ignore[misc]
     """A kernel whose ``lam`` and ``mu`` a Gaussian process learns by marginal likelihood.
 
@@ -23,7 +28,8 @@ class GaussianProcessKernel(kernels.GenericKernelMixin, kernels.Kernel):  # type
         After `fit`, the model's ``kernel_.kernel`` has the learned values.
     bounds : dict, optional
         From a parameter's name, such as ``"lam"`` or ``"pet__lam"``, to its lowest and highest
-        value, or to ``"fixed"``. The default range is 0.001 to 2.
+        value, or to ``"fixed"``. A plain name also applies inside the kernel's parts. The default
+        range is 0.001 to 2.
 
     Examples
     --------
@@ -52,16 +58,14 @@ class GaussianProcessKernel(kernels.GenericKernelMixin, kernels.Kernel):  # type
     @property
     def hyperparameters(self) -> list[Any]:
         params, ranges = check_kernel(self.kernel).get_params(), self._ranges or {}
-        names = [name for name in params if name.rpartition("__")[2] in _DECAYS]
-        for name in ranges.keys() - set(names):
-            raise ValueError(f"bounds names {name!r}, but the hyperparameters are {names}")
-        # A decay of 0 has no logarithm to search from.
-        usual = {
-            x: (min(_USUAL_BOUNDS[0], params[x]), max(_USUAL_BOUNDS[1], params[x])) for x in names
-        }
+        decays = {name: x for name in params if (x := name.rpartition("__")[2]) in _DECAYS}
+        for name in ranges.keys() - {*decays, *decays.values()}:
+            raise ValueError(f"bounds names {name!r}, but the hyperparameters are {list(decays)}")
         return [
-            kernels.Hyperparameter(x, "numeric", ranges.get(x, usual[x] if params[x] else "fixed"))
-            for x in names
+            kernels.Hyperparameter(
+                name, "numeric", ranges.get(name, ranges.get(decay, _usual_range(params[name])))
+            )
+            for name, decay in decays.items()
         ]
 
     def _free(self) -> list[str]:

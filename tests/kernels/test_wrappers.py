@@ -117,3 +117,15 @@ def test_the_gradient_is_by_the_logarithm():
     assert not len(kernel.set_params(bounds={"lam": "fixed"}).theta)
     with pytest.raises(ValueError, match="'mu'"):
         GaussianProcessKernel(INNER, bounds={"mu": (0.1, 1)})(TREES[:2])
+
+
+def test_bounds_reach_inside_other_kernels():
+    parts = {"a": dpk.PartialTreeKernel(), "b": dpk.RBFKernel(dpk.SubtreeKernel())}
+    bounds = {"lam": "fixed", "a__lam": (0.1, 1), "mu": (0.2, 0.5)}
+    kernel = GaussianProcessKernel(dpk.CompositeKernel(parts), bounds=bounds)
+    assert np.exp(kernel.bounds) == pytest.approx(np.array([[0.1, 1], [0.2, 0.5]]))
+
+
+def test_an_empty_document_in_a_pair():
+    kernel = dpk.DocumentKernel(INNER)
+    assert (kernel([], [OWL]), kernel([OWL], []), kernel([], [[OWL]]).shape) == (0, 0, (0, 1))
