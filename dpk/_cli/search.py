@@ -39,6 +39,8 @@ def add_index_options(parser: ArgumentParser, weighting: str) -> None:
 
 
 def make_index(entries: list[Entry], kernel: Kernel, arguments: Namespace) -> Index:
+    if arguments.normalize and (arguments.min_score or 0) > 1:
+        raise ValueError(f"scores go from 0 to 1, so none reaches {arguments.min_score:g}")
     if arguments.weighting == "none":
         return Index(trees_of(entries), kernel)
     unused = {"--lam", "--mu", "--terminal-factor", "--vectors"}

@@ -194,3 +194,5 @@ def test_pairs_and_weighted_search(run, tmp_path):
     hits = run("search", ELK, "x", "--weighting", "tfidf", "--min-score", "0.7")
     assert [line.split("\t")[3] for line in hits.splitlines()] == ["index", "1"]
     assert "plays no part" in run("pairs", "x", "--lam", "2", status=1)
+    assert "from 0 to 1" in run("pairs", "x", "--min-score", "80", status=1)
+    assert "\tx\t" in run("pairs", "x", "--min-score", "9", "--weighting=none", "--no-normalize")
