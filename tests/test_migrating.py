@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import dpk
-import reference
 from support import ROOT
 
 PEERS = json.loads((ROOT / "tests/data/smoothed12.json").read_text())
@@ -23,22 +22,24 @@ def test_sptk_gives_kelps_matrix():
     np.testing.assert_allclose(K, PEERS["cases"]["kelp_default"]["matrix"], rtol=2e-5)
 
 
-def test_csptk_compares_the_sums_of_head_and_modifier():
+def test_csptk_gives_kelps_matrix():
+    """The values are from KeLP's CompositionalNodeSimilaritySum. There is no vector for gnu."""
     shape = "(COMP##root<*::*,{0}> (COMP##nsubj<{0},{1}> POS##NN LEX##{1}) LEX##{0})"
-    words = [("chase::v", "cat::n"), ("follow::v", "dog::n"), ("sleep::v", "big::j")]
-    trees = [dpk.parse(shape.format(*pair)) for pair in words]
-
-    def similarity(x, y):
-        parts = [re.findall(r"(\w+|\*)::(.)", node[0]) for node in (x, y)]
-        if x[0] == y[0] or not parts[0] or [p[1] for p in parts[0]] != [p[1] for p in parts[1]]:
-            return float(x[0] == y[0])
-        u, v = (sum(np.array(PEERS["vectors"].get("::".join(p), 0)) for p in own) for own in parts)
-        return max(u @ v / np.sqrt((u @ u) * (v @ v)), 0)
-
-    plain, inner = list(map(reference.plain, trees)), PAGE["sptk"].kernel
-    expected = [[reference.smoothed(inner, similarity, a, b) for b in plain] for a in plain]
+    words = ["chase::v cat::n", "follow::v dog::n", "sleep::v big::j", "chase::v gnu::n"]
+    trees = [dpk.parse(shape.format(*pair.split())) for pair in words]
+    expected = [
+        [0.4481649, 0.2333202, 0.0640000, 0.3079214],
+        [0.2333202, 0.4481649, 0.0640000, 0.2090772],
+        [0.0640000, 0.0640000, 0.4481649, 0.0640000],
+        [0.3079214, 0.2090772, 0.0640000, 0.4481649],
+    ]
     K = PAGE["sptk"].gram([PAGE["with_kelp_vectors"](tree, PEERS["vectors"]) for tree in trees])
-    np.testing.assert_allclose(K, expected, rtol=1e-12)
+    np.testing.assert_allclose(K, expected, rtol=2e-6)
+
+
+def test_a_tree_of_unknown_words_equals_itself():
+    tree = PAGE["with_kelp_vectors"](dpk.parse("(LEX##gnu::n POS##NN)"), PEERS["vectors"])
+    assert PAGE["sptk"](tree, tree) == pytest.approx(dpk.PartialTreeKernel()(tree, tree))
 
 
 @pytest.mark.parametrize(("lam", "factor", "longest"), [(0.75, 1, 4), (0.4, 1 / 0.4**2, 5)])
