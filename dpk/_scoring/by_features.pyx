@@ -200,14 +200,16 @@ cdef class FeatureScorer(BlockScorer):
     cdef int _add_tails(self) except -1 nogil:
         cdef vector[double] reaches    # by a tail's count: its weight, over that of its first path
         cdef size_t work = 0
-        cdef double weight
+        cdef double weight, value
         cdef Tail tail
         reaches.push_back(0)
         for tail in self.forest.tails:
             while reaches.size() <= tail.count:
                 weight = 1 if self.is_weighted else self._weight(reaches.size() - 1, 0)
                 reaches.push_back(reaches.back() + weight)
-            _add(&self.self_kernels[tail.column], self._weight(tail.level, 0) * reaches[tail.count])
+            value = sublinear(tail.copies) if self.is_weighted else tail.copies
+            weight = self._weight(tail.level, 0) * reaches[tail.count]
+            _add(&self.self_kernels[tail.column], weight * value * value)
             tick(&work, 5)
         vector[Tail]().swap(self.forest.tails)
         return 0

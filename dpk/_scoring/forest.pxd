@@ -17,7 +17,8 @@ cdef struct Link:
 cdef struct Climber:
     Link next
     uint32_t column
-    uint32_t depth     # of the node that it started from
+    uint16_t depth     # of the node that it started from
+    uint16_t copies    # how many nodes it stands for
 
 
 cdef struct Group:
@@ -29,10 +30,11 @@ cdef struct Group:
 
 
 cdef struct Tail:
-    # Paths that occur once and are no features: one of each level from `level` on.
+    # The paths of a lone climber that are no features: one of each level from `level` on.
     uint32_t column
     uint16_t level
     uint16_t count
+    uint16_t copies
 
 
 @cython.final
@@ -41,8 +43,8 @@ cdef class Forest:
     cdef vector[uint32_t]* levels       # by number
     cdef uint32_t most_edges
     cdef bint takes_queries
-    cdef vector[Link] links             # by node, counted from 1 through all the trees
-    cdef vector[Link] onward            # by number: how a path that occurs once goes on
+    cdef vector[Link] links             # by climber, counted from 1 through all the trees
+    cdef vector[Link] onward            # by number: how a lone climber's path goes on
     cdef vector[Tail] tails
     cdef size_t posted                  # the postings in use
     # Only while the paths are counted.
@@ -50,6 +52,8 @@ cdef class Forest:
     cdef vector[uint32_t] hashes        # by the number of a start or a step
     cdef vector[char] is_counted        # likewise: whether it is a fragment by itself
     cdef vector[Entry] paths
+    cdef vector[uint32_t] places        # by the node of one tree: its link
+    cdef vector[uint32_t] recent        # by hash: the link of the last climber that had it
 
     cdef int count(
         self, const Rule* rule, vector[const Flat*]& trees, Numbering numbering

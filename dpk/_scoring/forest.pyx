@@ -1,20 +1,24 @@
 """The climbing paths of many trees, counted for all of them at once.
 
 A climber starts at every node, and all start in one group. Splitting a group by its climbers' next
-step gives the groups of the paths that are one edge longer. A path that occurs only once is not
-followed further, which spares most of the work. It stands for its *tail*, the paths above it.
+step gives the groups of the paths that are one edge longer. A climber that is left alone is not
+followed further, which spares most of the work. Its path stands for its *tail*, the paths above it.
 """
 
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport UINT16_MAX, uint64_t
 
 from dpk._matching.census cimport (
     ABOVE, begin_census, content_hash, first_of, kind_of, make_key, second_of,
 )
 from dpk._matching.plans cimport most_pieces
 from dpk._scoring.dot_products cimport Count, Feature
+from dpk._support.containers cimport mix
 from dpk._support.interrupt cimport tick
 from dpk._support.processor cimport make_room, prefetch
+
+cdef enum:
+    RECENT_BITS = 13
 
 
 cdef inline size_t _split(
@@ -28,6 +32,7 @@ cdef inline size_t _split(
     """
     cdef size_t i, count = 0
     cdef uint32_t step, start = group.start
+    cdef Climber climber
     for i in range(group.start, group.stop):
         step = steps[count] = source[i].next.step
         count += ends[step] == 0
@@ -35,8 +40,9 @@ cdef inline size_t _split(
     for i in range(count):
         ends[steps[i]], start = start, start + ends[steps[i]]
     for i in range(group.start, group.stop):
-        step = source[i].next.step
-        target[ends[step]] = Climber(links[source[i].next.node], source[i].column, source[i].depth)
+        climber = source[i]
+        step, climber.next = climber.next.step, links[climber.next.node]
+        target[ends[step]] = climber
         ends[step] += 1
         tick(work, 10)
     return count
@@ -45,13 +51,13 @@ cdef inline size_t _split(
 cdef inline Feature _post(Forest forest, const Climber* climbers, size_t size) noexcept nogil:
     """List the trees that a group's climbers are in, each with how many it has."""
     cdef Count* postings = forest.products.postings.data() + forest.posted
-    cdef uint32_t last = 0, run = 1
+    cdef uint32_t last = 0, run = climbers[0].copies
     cdef bint is_same
     cdef size_t i
-    postings[0] = Count(climbers[0].column, 1)
+    postings[0] = Count(climbers[0].column, run)
     for i in range(1, size):    # without a branch, which would be mispredicted
         is_same = climbers[i].column == climbers[i - 1].column
-        last, run = last + (not is_same), run * is_same + 1
+        last, run = last + (not is_same), run * is_same + climbers[i].copies
         postings[last] = Count(climbers[i].column, run)
     forest.posted += last + 1
     return Feature(forest.posted - last - 1, last + 1, 0)
@@ -62,16 +68,15 @@ cdef inline int _record(
 ) except -1 nogil:
     """Number the path of a group that has just taken a step. Tell whether it climbs on."""
     cdef size_t size = group.stop - group.start
-    cdef uint32_t level = edges + forest.takes_queries
+    cdef uint32_t count, level = edges + forest.takes_queries
     if edges == 0:    # the step was its start
         group.path, group.hash = step, forest.hashes[step]
         if forest.is_counted[step]:
             forest.products.features[step] = _post(forest, climbers, size)
         return True
     if size == 1:
-        forest.tails.push_back(
-            Tail(climbers.column, level, min(climbers.depth, forest.most_edges) + 1 - level)
-        )
+        count = min(<uint32_t>climbers.depth, forest.most_edges) + 1 - level
+        forest.tails.push_back(Tail(climbers.column, level, count, climbers.copies))
     if forest.takes_queries:
         group.hash = content_hash(ABOVE, group.hash, forest.hashes[step])
         forest.paths.push_back(Entry(make_key(ABOVE, group.path, step), group.hash, 0))
@@ -99,6 +104,7 @@ cdef class Forest:
         make_room(self.links, nodes + 1)
         make_room(self.climbers, nodes)
         self.links.resize(1)
+        self.recent.resize(1 << RECENT_BITS)
         census.lists_occurrences, census.work = False, 0
         for column in range(trees.size()):
             tree = trees[column]
@@ -127,23 +133,45 @@ cdef class Forest:
     cdef int _plant(
         self, const Flat* tree, const Census* census, const uint32_t* pieces
     ) except -1 nogil:
+        """Nodes that climb alike all the way share a climber. In source files that is half."""
         cdef const uint32_t* numbers = census.numbers.data()
-        cdef uint32_t piece, first = <uint32_t>self.links.size()
-        cdef int node, parent
+        cdef uint32_t piece, start, twin, first = <uint32_t>self.links.size(), end = first + 1
+        cdef uint32_t column = <uint32_t>self.products.column_count
+        cdef uint32_t* slot
+        cdef Link link
+        cdef int node
         for piece in range(1, census.size):
             self.hashes[numbers[piece]] = census.pieces[piece].hash
             self.is_counted[numbers[piece]] |= census.pieces[piece].count != 0
+        if not tree.size:
+            return 0
+        self.places.resize(tree.size)
         self.links.resize(first + tree.size)
         self.climbers.resize(first + tree.size - 1)
-        cdef Climber* climbers = self.climbers.data() + first - 1
-        for node in range(tree.size):
-            parent = tree.parents[node]
-            if node:
-                self.links[first + node] = Link(numbers[pieces[tree.size + node]], first + parent)
-            climbers[node] = Climber(
-                Link(numbers[pieces[node]], first + node), <uint32_t>self.products.column_count,
-                climbers[parent].depth + 1 if node else 0,
-            )
+        cdef Link* links = self.links.data()
+        cdef Climber* climbers = self.climbers.data()    # each stands one before its link
+        self.places[0] = first
+        climbers[first - 1] = Climber(Link(numbers[pieces[0]], first), column, 0, 1)
+        for node in range(1, tree.size):
+            start, piece = numbers[pieces[node]], pieces[tree.size + node]
+            link = Link(numbers[piece], self.places[tree.parents[node]])
+            slot = &self.recent[
+                mix(mix(pieces[node], <uint64_t>piece << 32), link.node - first) >> 64 - RECENT_BITS
+            ]
+            twin = slot[0]
+            if (
+                links[twin].node == link.node and links[twin].step == link.step
+                and climbers[twin - 1].next.step == start and climbers[twin - 1].copies < UINT16_MAX
+            ):
+                climbers[twin - 1].copies += 1
+            else:
+                twin, slot[0], links[end], end = end, end, link, end + 1
+                climbers[twin - 1] = Climber(
+                    Link(start, twin), column, climbers[link.node - 1].depth + 1, 1
+                )
+            self.places[node] = twin
+        self.links.resize(end)
+        self.climbers.resize(end - 1)
         return 0
 
     cdef int _split_all(self) except -1 nogil:
