@@ -43,4 +43,10 @@ cdef class SymbolTable:
         return <str>self.symbols[symbol].text
 
 
+cdef inline int check_label(object text) except -1:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a string as a label, got {type(text).__name__}")
+    return 0
+
+
 cdef SymbolTable LABELS

@@ -69,8 +69,7 @@ cdef class SymbolTable:
     cdef uint32_t acquire_text(self, object text) except 0:
         cdef Py_ssize_t length
         cdef const char* spelling
-        if not isinstance(text, str):
-            raise TypeError(f"expected a string as a label, got {type(text).__name__}")
+        check_label(text)
         try:
             spelling = PyUnicode_AsUTF8AndSize(text, &length)
         except UnicodeEncodeError:

@@ -5,7 +5,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from dpk._support.containers cimport mix
-from dpk._trees.symbols cimport LABELS
+from dpk._trees.symbols cimport LABELS, check_label
 
 from dpk._trees.notes import Notes, join_notes, object_array, restore_notes, word_order
 from dpk._trees.shape import ordered
@@ -140,7 +140,7 @@ cdef class Tree:
             raise TypeError("expected a collection of children, got one string; pass [word]")
         cdef int64_t size = 1
         cdef int32_t depth = 0
-        LABELS.release(LABELS.acquire_text(label))    # checks its type
+        check_label(label)
         parts = [label]
         for child in children:
             if isinstance(child, str):
@@ -182,26 +182,26 @@ cdef class Tree:
 
     cdef int _flatten(self) except -1:
         cdef Builder builder = Builder.__new__(Builder)
-        cdef list noted = [], pending = [(iter((self,)), -1)]
-        cdef tuple parts
-        cdef int32_t parent
+        cdef list noted = [], pending = []
+        cdef tuple parts = self.parts
+        cdef Py_ssize_t place = 1
+        cdef int32_t parent = builder.add(LABELS.acquire_text(parts[0]), -1)
         cdef size_t node
-        while pending:
-            siblings, parent = pending[len(pending) - 1]
-            for child in siblings:
-                if isinstance(child, str):
-                    builder.add(LABELS.acquire_text(child), parent)
-                    continue
-                parts = (<Tree>child).parts
-                if parts is not None:
-                    parent = builder.add(LABELS.acquire_text(parts[0]), parent)
-                    pending.append((iter(parts[1:]), parent))
-                    break
+        while place < len(parts) or pending:
+            if place == len(parts):
+                parts, place, parent = pending.pop()
+                continue
+            child, place = parts[place], place + 1
+            if isinstance(child, str):
+                builder.add(LABELS.acquire_text(child), parent)
+            elif (<Tree>child).parts is not None:
+                outer, parts = (parts, place, parent), (<Tree>child).parts
+                pending.append(outer)
+                place, parent = 1, builder.add(LABELS.acquire_text(parts[0]), parent)
+            else:
                 if (<Tree>child).notes is not None:
                     noted.append((builder.labels.size(), (<Tree>child).notes))
                 builder.add_subtree(&(<Tree>child).flat, 0, parent)
-            else:
-                pending.pop()
         notes = None
         if noted:
             is_leaf = [
