@@ -196,3 +196,17 @@ def test_pairs_and_weighted_search(run, tmp_path):
     assert "plays no part" in run("pairs", "x", "--lam", "2", status=1)
     assert "from 0 to 1" in run("pairs", "x", "--min-score", "80", status=1)
     assert "\tx\t" in run("pairs", "x", "--min-score", "9", "--weighting=none", "--no-normalize")
+
+
+def test_a_matrix_too_large_for_the_disk(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(matrices, "is_large", lambda *_: True)
+    usage = shutil.disk_usage(tmp_path)._replace(free=2 * 2 * 8 - 1)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    assert "2 x 2 matrix needs" in run("gram", "a.mrg", "-o", "K.npy", status=1)
+    assert not (tmp_path / "K.npy").exists()
+
+
+def test_an_unknown_option_is_a_usage_error():
+    result = subprocess.run([*COMMAND, "gram", "x", "--lamda", "1"], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "--lamda" in result.stderr

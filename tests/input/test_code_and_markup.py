@@ -81,6 +81,7 @@ def test_lines_of_python(newline):
         tree.without_words().cleaned(),
         pickle.loads(pickle.dumps(tree)),
         tree.children[1],
+        dpk.Tree("files", ["first", tree]),
     ):
         found = [lines_of(copy, label) for label in ("FunctionDef", "Expr", "Return", "Add")]
         assert found == [[3, 8], [5, 6], [7, 8], [7, 8]]

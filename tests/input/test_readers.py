@@ -273,3 +273,9 @@ def test_ewt_equals_the_conllu_package():
     forms = [[t["form"] for t in s if isinstance(t["id"], int)] for s in sentences]
     for view in "grct", "lct", "loct":
         assert [words_of(tree) for tree in dpk.read(path, view=view)] == forms
+
+
+def test_a_count_is_skipped_in_silence_only_in_an_n_best_list():
+    with pytest.warns(UserWarning, match="skipped text with no tree"):
+        assert len(dpk.read(io.StringIO("(A b)\n2 owls\n(A c)\n"))) == 2
+    assert len(dpk.read(io.StringIO("1 s1\n-9.5\n(A b)\n1 s2\n-7.5\n(A c)\n"))) == 2

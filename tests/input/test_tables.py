@@ -177,3 +177,9 @@ def test_a_first_row_with_a_label_that_others_have_is_no_header():
     with pytest.warns(UserWarning, match="1 empty"):
         found = examples("pos\tgave up\npos\t{0}\nneg\t{1}\n")
     assert found == ([EMPTY, OWLS, RAIN], ["pos", "pos", "neg"])
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_columns_that_pandas_numbered(index):
+    text = pd.DataFrame([[7, OWLS], [8, RAIN]]).to_csv(index=index)
+    assert dpk.read(io.StringIO(text)) == [OWLS, RAIN]

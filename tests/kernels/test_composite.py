@@ -24,7 +24,7 @@ PARTS = {
 
 
 @pytest.mark.parametrize("normalize", [False, True])
-@pytest.mark.parametrize("params", [(1, 1, 0), (3, 0.5, 1), (6, 0.1, 2)])
+@pytest.mark.parametrize("params", [(1, 1, 0), (2, 0.5, 0), (3, 0.5, 1), (6, 0.1, 2)])
 def test_features_against_scikit_learn(params, normalize):
     params = dict(zip(["degree", "gamma", "coef0"], params, strict=True))
     kernel, vectors = dpk.FeatureKernel(**params, normalize=normalize), DictVectorizer()
@@ -184,3 +184,15 @@ def test_a_product_needs_both_sides():
 def test_bad_feature_parameters(name):
     with pytest.raises(ValueError, match=name):
         dpk.FeatureKernel(**{name: -1})
+
+
+@pytest.mark.parametrize(
+    ("kernels", "error", "message"),
+    [
+        ({"a": dpk.SubsetTreeKernel}, TypeError, "'a' needs a kernel"),
+        ({"tau": PARTS["a"]}, ValueError, "cannot be named 'tau'"),
+    ],
+)
+def test_bad_parts(kernels, error, message):
+    with pytest.raises(error, match=message):
+        dpk.CompositeKernel(kernels)

@@ -144,6 +144,14 @@ def test_explain_shows_the_words_that_met():
     assert sum(why.contributions.values()) == pytest.approx(why.score)
 
 
+def test_explain_leaves_out_words_below_the_threshold():
+    a, b = everywhere("(N a b)"), everywhere("(N b)")
+    kernel = dpk.SmoothedKernel(dpk.DescendingPathKernel(), power=1, threshold=0.5)
+    assert ("a", "b") not in dpk.explain(a, b, kernel).similar_words
+    kernel.set_params(threshold=0.3)
+    assert dpk.explain(a, b, kernel).similar_words["a", "b"] == pytest.approx(1 / 3)
+
+
 def test_a_model_holds_each_vector_that_it_needs_once(tmp_path):
     table = {f"w{i}": row for i, row in enumerate(np.random.default_rng(0).normal(size=(999, 300)))}
     X = [dpk.parse(f"(S (N w{i % 2}) (M{i} w2))").with_vectors(table) for i in range(200)]
