@@ -121,3 +121,8 @@ def test_leaf_ancestor_sees_boundaries_and_counts_words():
     assert dpk.leaf_ancestor(gold, test) < dpk.leaf_ancestor(gold, gold) == 1
     with pytest.raises(ValueError, match="3 words, and the other 1"):
         dpk.leaf_ancestor(gold, "(N a)")
+
+
+def test_a_route_cannot_have_a_negative_length():
+    with pytest.raises(ValueError, match="max_length"):
+        dpk.RouteKernel(max_length=-1)

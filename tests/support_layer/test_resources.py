@@ -14,8 +14,8 @@ VERSIONS = {
         "pod/job/cpu.max": "50000 100000",
     },
     "4:memory:/job\n2:cpu,cpuacct:/job": {
-        "memory/memory.limit_in_bytes": "300000000",
-        "memory/memory.usage_in_bytes": "200000000",
+        "memory/memory.limit_in_bytes": "150000000",
+        "memory/memory.usage_in_bytes": "50000000",
         "cpu/cpu.cfs_quota_us": "100000",
         "cpu/cpu.cfs_period_us": "100000",
     },

@@ -84,3 +84,20 @@ def test_dependency_path():
     assert str(dependency_path(tree, (0, 2), (1, 2))) == "(of-hearing (ARG1 (ARG2 (X hearing))))"
     with pytest.raises(ValueError, match="expected a dependency tree"):
         dependency_path(SCAN, (0, 1), (1, 2))
+
+
+def test_a_relation_tree_keeps_its_word_vectors():
+    table = {"scan": [1.0, 0.0], "test": [1.0, 0.0]}
+    a, b = (
+        path_enclosed_tree(dpk.parse(text).with_vectors(table), (3, 4), (5, 7))
+        for text in (SCAN, SCAN.replace("scan", "test"))
+    )
+    kernel = dpk.SmoothedKernel(dpk.DescendingPathKernel(normalize=True))
+    assert kernel(a, b) == pytest.approx(1)
+
+
+def test_a_relation_tree_keeps_the_order_of_crossing_words():
+    (tree,) = dpk.read(io.StringIO(conllu("a b c d", [3, 4, 0, 3])))
+    enclosed = path_enclosed_tree(tree, (0, 1), (3, 4))
+    labels = enclosed.to_arrays()[0]
+    assert [labels[node] for node in enclosed.word_nodes()] == ["a", "b", "c", "d"]
