@@ -24,7 +24,8 @@ cdef int _make_room(Census* census, size_t wanted) except -1 nogil:
 cdef int begin_census(Census* census, size_t expected, size_t limit) except -1 nogil:
     census.size, census.limit = 1, min(limit, <size_t>ID_MASK // 2)
     census.occurrences.clear()
-    return _make_room(census, expected)
+    # A large tree repeats itself, so room by its size would mostly be cleared and never used.
+    return _make_room(census, min(expected, <size_t>1 << 16))
 
 
 cdef int grow_census(Census* census) except -1 nogil:
