@@ -173,6 +173,9 @@ cdef class FeatureScorer(BlockScorer):
             tick(&work, 5)
         return 0
 
+    cdef inline double _value(self, uint32_t count) noexcept nogil:
+        return sublinear(count) if self.is_weighted else count
+
     cdef inline double _weight(self, uint32_t level, size_t number) noexcept nogil:
         if self.is_weighted:
             return self.rarities[number]
@@ -188,7 +191,7 @@ cdef class FeatureScorer(BlockScorer):
             feature = self.products.features[number]
             weight = self._weight(self.levels[number], number)
             for i in range(feature.start, feature.start + feature.size):
-                value = sublinear(postings[i].count) if self.is_weighted else postings[i].count
+                value = self._value(postings[i].count)
                 _add(&self.self_kernels[postings[i].place], weight * value * value)
             tick(&work, 5 + 5 * feature.size)
         if self.forest is not None:
@@ -207,7 +210,7 @@ cdef class FeatureScorer(BlockScorer):
             while reaches.size() <= tail.count:
                 weight = 1 if self.is_weighted else self._weight(reaches.size() - 1, 0)
                 reaches.push_back(reaches.back() + weight)
-            value = sublinear(tail.copies) if self.is_weighted else tail.copies
+            value = self._value(tail.copies)
             weight = self._weight(tail.level, 0) * reaches[tail.count]
             _add(&self.self_kernels[tail.column], weight * value * value)
             tick(&work, 5)
@@ -252,7 +255,7 @@ cdef class FeatureScorer(BlockScorer):
             piece = &census.pieces[i]
             if piece.count:
                 count = whole_count(piece)
-                value = sublinear(count) if self.is_weighted else count
+                value = self._value(count)
                 _add(&self_kernel, rows.weights[i] * value * value)
                 if census.numbers[i]:
                     rows.factors.push_back(
