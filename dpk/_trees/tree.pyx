@@ -181,9 +181,9 @@ cdef class Tree:
             free(self.flat.labels)
 
     cdef int _flatten(self) except -1:
+        cdef tuple parts = self.parts    # first, since allocating can let another thread clear it
         cdef Builder builder = Builder.__new__(Builder)
         cdef list noted = [], pending = []
-        cdef tuple parts = self.parts
         cdef Py_ssize_t place = 1
         cdef int32_t parent = builder.add(LABELS.acquire_text(parts[0]), -1)
         cdef size_t node
